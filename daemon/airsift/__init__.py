@@ -1,0 +1,1 @@
+"""Listens to FM radio around the clock, and keeps only the speech."""

@@ -1,0 +1,1 @@
+"""Broadcast FM: IQ in, audio out, and the reverse."""

@@ -1,0 +1,1 @@
+"""Speech or garbage: the experts of Pigeon and Verlinde, a network, their fusion and the gate."""
