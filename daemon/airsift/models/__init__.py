@@ -1,0 +1,1 @@
+"""Detector models on disk, and the ones that ship."""

@@ -1,0 +1,1 @@
+"""How the shipped detector model is built."""
