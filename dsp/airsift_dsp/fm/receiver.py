@@ -1,0 +1,114 @@
+"""The FM receiver: a capture in, the audio and reception of each of its stations out.
+
+receiver = Receiver(2.4e6, [Channel(-400e3), Channel(300e3, deemphasis_s=75e-6)])
+for samples in capture:
+    first, second = receiver(samples)
+first, second = receiver.flush()
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+from numpy.typing import NDArray
+
+from airsift_dsp.fm.broadcast import MIN_SAMPLE_RATE_HZ, audio_filter
+from airsift_dsp.fm.demodulator import Block, Demodulator, Samples
+from airsift_dsp.fm.reception import Meter, Reception
+from airsift_dsp.fm.resampler import Lowpass, Resampler
+from airsift_dsp.fm.simd import kernel
+from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_SAMPLES, Audio
+
+_MIDDLE_RATE_HZ = 48_000  # at least; the steep audio filter is cheap at this rate
+_AUDIO_EDGE_HZ = 11_500
+_DC_CORNER_HZ = 2.0
+
+
+@dataclass(frozen=True, slots=True)
+class Channel:
+    offset_hz: float
+    """From the centre of the capture to the carrier."""
+    deemphasis_s: float = 50e-6
+
+
+@dataclass(frozen=True, slots=True)
+class Heard:
+    """What one call adds to one station's stream."""
+
+    audio: Audio
+    receptions: list[Reception]
+    """One for each chunk of the stream, no later than that chunk's last sample."""
+
+
+class Receiver:
+    """Audio sample k is the sound at k / 22,050 s of the capture, and comes about 0.2 s later."""
+
+    def __init__(self, sample_rate_hz: float, channels: Sequence[Channel]) -> None:
+        if not MIN_SAMPLE_RATE_HZ <= sample_rate_hz < math.inf:
+            raise ValueError(f"FM needs {MIN_SAMPLE_RATE_HZ} S/s or more, not {sample_rate_hz}")
+        if not all(abs(channel.offset_hz) <= sample_rate_hz / 2 for channel in channels):
+            raise ValueError(f"a channel lies outside the capture's {sample_rate_hz} Hz")
+        self.channels = tuple(channels)
+        self._demodulator = Demodulator(
+            Fraction(sample_rate_hz).limit_denominator(1000), [c.offset_hz for c in channels]
+        )
+        self._meter = Meter(self._demodulator)
+        rate_hz = self._demodulator.rate_hz
+        middle_hz = rate_hz / (rate_hz // _MIDDLE_RATE_HZ)
+        rough = Lowpass(float(middle_hz / 2), float(middle_hz - 2 * _AUDIO_EDGE_HZ))
+        self._decimate = Resampler(rate_hz, middle_hz, [rough] * len(channels))
+        self._deemphasise = Resampler(
+            middle_hz,
+            Fraction(AUDIO_RATE_HZ),
+            [audio_filter(cut_s=c.deemphasis_s) for c in channels],
+        )
+        self._dc = np.zeros(len(channels))
+        self._audio_samples = 0
+
+    def __call__(self, samples: Samples) -> list[Heard]:
+        """Takes (n, 2) I and Q as uint8, int8, int16, int32 or float32; one type a stream."""
+        return self._heard(*self._receive(self._demodulator(samples)))
+
+    def flush(self) -> list[Heard]:
+        """Gives the rest of the stream, and starts afresh."""
+        audio, receptions = self._receive(self._demodulator.flush())
+        rest = [self._deemphasise(self._decimate.flush()), self._deemphasise.flush()]
+        audio.append(self._remove_dc(np.concatenate(rest, axis=1)))
+        receptions += self._meter.flush(-(-self._audio_samples // CHUNK_SAMPLES))
+        self._audio_samples = 0
+        return self._heard(audio, receptions)
+
+    def _receive(
+        self, blocks: Iterable[Block]
+    ) -> tuple[list[NDArray[np.float32]], list[list[Reception]]]:
+        audio, receptions = [], []
+        for block in blocks:
+            receptions += self._meter(block)
+            audio.append(self._remove_dc(self._deemphasise(self._decimate(block.multiplex))))
+        return audio, receptions
+
+    def _remove_dc(self, audio: NDArray[np.float32]) -> NDArray[np.float32]:
+        if audio.size and not self._audio_samples:
+            self._dc = audio.mean(axis=1, dtype=float)  # else a tuning error starts with a thump
+        self._audio_samples += audio.shape[1]
+        _highpass(audio, self._dc, 2 * np.pi * _DC_CORNER_HZ / AUDIO_RATE_HZ)
+        return audio
+
+    def _heard(
+        self, audio: list[NDArray[np.float32]], receptions: list[list[Reception]]
+    ) -> list[Heard]:
+        joined = np.concatenate([np.empty((len(self.channels), 0), np.float32), *audio], axis=1)
+        return [Heard(row, [chunk[n] for chunk in receptions]) for n, row in enumerate(joined)]
+
+
+@kernel
+def _highpass(audio: NDArray[np.float32], dc: NDArray[np.float64], rate: float) -> None:
+    for station in range(len(audio)):
+        mean = dc[station]
+        for n in range(audio.shape[1]):
+            sample = audio[station, n]
+            audio[station, n] = sample - mean
+            mean = mean * (1 - rate) + sample * rate
+        dc[station] = mean
