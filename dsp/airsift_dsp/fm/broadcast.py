@@ -10,7 +10,6 @@ FULL_SCALE_HZ = 150e3
 """The deviation of an audio sample of 1, so that the legal 75 kHz is -6 dBFS."""
 
 PILOT_HZ = 19e3
-PILOT_DEVIATION_HZ = 6750.0
 
 MIN_SAMPLE_RATE_HZ = 225_000
 

@@ -13,24 +13,15 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from airsift_dsp.fm.broadcast import FULL_SCALE_HZ
-from airsift_dsp.fm.fft import ROW, fft, rows, twiddles
-from airsift_dsp.fm.simd import (
-    LANES,
-    aligned_zeros,
-    copysign,
-    kernel,
-    load,
-    magnitude,
-    splat,
-    store,
-    transpose,
-)
+from airsift_dsp.fm.fft import rows, twiddles
+from airsift_dsp.fm.frames import MOMENTS, Design, demodulate_frames
+from airsift_dsp.fm.simd import LANES, aligned_zeros
 
 Samples: TypeAlias = NDArray[np.uint8 | np.int8 | np.int16 | np.int32 | np.float32]
 """(n, 2): I and Q as they lie in a file."""
@@ -47,13 +38,11 @@ _FORMATS: dict[np.dtype[Any], tuple[float, float]] = {
 _MIN_RATE_HZ = 240e3
 _BLOCK_S = 0.2  # long enough to hide Python's overhead
 
-# The channel filter trades a station's own sidebands against those of its neighbour.
-_CUTOFF_HZ = 105e3
-_FILTER_S = 100e-6
-_KAISER_BETA = 6.0
-
-# atan(r) / r in powers of r squared, highest first: within 2e-6 rad for |r| <= 1.
-_ARCTAN = (-0.01146581, 0.05195053, -0.11572944, 0.19323529, -0.33256832, 0.99997449)
+# The channel filter is flat over the 75 kHz of deviation and little more, to keep a neighbour at
+# 200 kHz out. That leaves no room for a tuning error, so it can be steered after the carrier.
+_CUTOFF_HZ = 92e3
+_FILTER_S = 100e-6  # at least
+_KAISER_BETA = 4.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,23 +52,21 @@ class Block:
     multiplex: NDArray[np.float32]
     """(stations, samples), in units of `FULL_SCALE_HZ`."""
     moments: NDArray[np.float32]
-    """(stations, 3, frames): each frame's mean |z|^2, mean |z|^4 and mean multiplex."""
+    """(stations, 5, frames): each frame's means of |z|^2, of |z|^4, of the multiplex, and of the
+    real and imaginary parts of z[n] conj(z[n-1])."""
     dc: NDArray[np.float32]
     """(2, frames): each frame's mean I and Q in the whole capture."""
 
 
-class _Design(NamedTuple):
-    wide_turns: NDArray[np.complex64]
-    narrow_turns: NDArray[np.complex64]
-    bins: NDArray[np.int64]  # (stations, narrow size): rows of the wide batch
-    weights: NDArray[np.complex64]  # likewise: the channel filter
-    residuals: NDArray[np.float32]  # how far each carrier lies from its middle bin
-    times: NDArray[np.int64]  # rows of the narrow batch that the overlap leaves whole
-    gain: float  # from radians a sample to multiplex
-
-
 class Demodulator:
     """Works in blocks of a fixed size, so that how the input is cut cannot matter."""
+
+    dc_gains: NDArray[np.float64]
+    """How much of the capture's DC each station's filter lets in."""
+    steering_hz: NDArray[np.float64]
+    """How far above its station each filter is centred."""
+    _held: Samples
+    _filled: int
 
     def __init__(self, sample_rate_hz: Fraction, offsets_hz: Sequence[float]) -> None:
         self._decimation = 2 ** max(0, math.floor(math.log2(sample_rate_hz / _MIN_RATE_HZ)))
@@ -88,13 +75,24 @@ class Demodulator:
         size = 256 if self.rate_hz * _FILTER_S <= 32 else 512
         self._margin = size // 16  # what the filter spoils at each end of a frame
         self.frame_samples = size - 2 * self._margin
-        self._design = self._plan(np.array(offsets_hz, float), size)
-        self.dc_gains = np.abs(self._response(-np.array(offsets_hz, float)))
-        """How much of the capture's DC each station's filter lets in."""
+        self._offsets_hz = np.array(offsets_hz, float)
+        self._design = Design(
+            twiddles(size * self._decimation),
+            twiddles(size),
+            _channel_filter(float(self.rate_hz), size, 2 * self._margin) / self._decimation,
+            np.empty((len(offsets_hz), size), np.int64),
+            np.empty(len(offsets_hz), np.float32),
+            rows(-np.arange(self._margin - 1, size - self._margin), size),
+            float(self.rate_hz) / (2 * np.pi * FULL_SCALE_HZ),
+        )
+        spectrum = np.abs(self._design.weights) ** 2
+        self.noise_correlation = float(np.fft.fft(spectrum)[1].real / spectrum.sum())
+        """Between neighbouring samples of white noise after the channel filter."""
         frames = LANES * int(_BLOCK_S * self.rate_hz / self.frame_samples / LANES)
+        block_samples = frames * self.frame_samples
         self._block = Block(
-            aligned_zeros(len(offsets_hz), frames * self.frame_samples),
-            aligned_zeros(len(offsets_hz), 3, frames),
+            aligned_zeros(len(offsets_hz), block_samples),
+            aligned_zeros(len(offsets_hz), MOMENTS, frames),
             aligned_zeros(2, frames),
         )
         self._scratch = (
@@ -103,7 +101,7 @@ class Demodulator:
             aligned_zeros(self.frame_samples, LANES),
         )
         self._lead = self._margin * self._decimation
-        self._capacity = frames * self.frame_samples * self._decimation + 2 * self._lead
+        self._capacity = block_samples * self._decimation + 2 * self._lead
         self._start()
 
     def __call__(self, samples: Samples) -> Iterator[Block]:
@@ -115,30 +113,41 @@ class Demodulator:
         if samples.dtype != self._held.dtype:
             raise ValueError(f"a stream of {self._held.dtype} cannot go on as {samples.dtype}")
         while len(samples):
-            part, samples = np.split(samples, [self._capacity - self._filled])
+            room = self._capacity - self._filled
+            part, samples = samples[:room], samples[room:]
             self._held[self._filled : self._filled + len(part)] = part
             self._filled += len(part)
             if self._filled == self._capacity:
-                yield self._demodulate()
+                yield self.block()
+                self._advance()
 
     def flush(self) -> Iterator[Block]:
         """Gives the rest, up to the end of the input, and starts afresh."""
         while self._filled > self._lead:
             self._held[self._filled :] = _FORMATS[self._held.dtype][0]
-            yield self._demodulate()
+            yield self.block()
+            self._advance()
         self._start()
 
-    def _start(self) -> None:
-        self._held: Samples = np.empty((0, 2), np.uint8)
-        self._filled = self._lead
-        self._first = True
+    def steer(self, errors_hz: NDArray[np.float64]) -> None:
+        """Centres each filter this far above its station."""
+        design = self._design
+        size, wide_size = len(design.narrow_turns), len(design.wide_turns)
+        bin_hz = float(self.rate_hz / size)
+        middles = np.rint((self._offsets_hz + errors_hz) / bin_hz).astype(np.int64)
+        bins = middles[:, None] + np.fft.fftfreq(size, 1 / size).astype(np.int64)
+        design.bins[:] = rows(bins, wide_size)
+        self.steering_hz = middles * bin_hz - self._offsets_hz
+        design.residuals[:] = -self.steering_hz / FULL_SCALE_HZ
+        self.dc_gains = (design.bins == 0) @ np.abs(design.weights).astype(float) * wide_size
 
-    def _demodulate(self) -> Block:
+    def block(self) -> Block:
+        """The block just given, as the filters are steered now."""
         multiplex, moments, dc = self._block.multiplex, self._block.moments, self._block.dc
         left = -((self._lead - self._filled) // self._decimation)
         frames = min(dc.shape[1], -(-left // self.frame_samples))
         zero, full_scale = _FORMATS[self._held.dtype]
-        _demodulate(
+        demodulate_frames(
             self._held,
             zero,
             full_scale,
@@ -150,111 +159,30 @@ class Demodulator:
             dc,
         )
         # Where the filter overhangs an end of the stream, the phase is noise and would click.
+        margin = self._margin
         if self._first:
-            multiplex[:, : self._margin] = multiplex[:, self._margin, None]
+            multiplex[:, :margin] = multiplex[:, margin : 2 * margin].mean(axis=1, keepdims=True)
         if self._filled < self._capacity:
-            last = max(0, left - self._margin - 1)
-            multiplex[:, last:left] = multiplex[:, last, None]
+            end = max(1, left - margin)
+            multiplex[:, end:left] = multiplex[:, :end][:, -margin:].mean(axis=1, keepdims=True)
+        return Block(multiplex[:, :left], moments[..., :frames], dc[:, :frames])
+
+    def _start(self) -> None:
+        self.steer(np.zeros_like(self._offsets_hz))
+        self._held = np.empty((0, 2), np.uint8)
+        self._filled = self._lead
+        self._first = True
+
+    def _advance(self) -> None:
         self._first = False
         self._held[: 2 * self._lead] = self._held[-2 * self._lead :]
         self._filled -= self._capacity - 2 * self._lead
-        return Block(multiplex[:, :left], moments[..., :frames], dc[:, :frames])
-
-    def _plan(self, offsets_hz: NDArray[np.float64], size: int) -> _Design:
-        wide_size, bin_hz = size * self._decimation, float(self.rate_hz / size)
-        middles = np.rint(offsets_hz / bin_hz).astype(np.int64)
-        bins = middles[:, None] + np.fft.fftfreq(size, 1 / size).astype(np.int64)
-        weights = self._response(bins * bin_hz - offsets_hz[:, None]) / wide_size
-        # Half a sample early, since a difference is half a sample late.
-        weights = weights * np.exp(1j * np.pi * np.fft.fftfreq(size))
-        return _Design(
-            twiddles(wide_size),
-            twiddles(size),
-            rows(bins, wide_size),
-            weights.astype(np.complex64),
-            ((offsets_hz - middles * bin_hz) / FULL_SCALE_HZ).astype(np.float32),
-            rows(-np.arange(self._margin - 1, size - self._margin), size),
-            float(self.rate_hz) / (2 * np.pi * FULL_SCALE_HZ),
-        )
-
-    def _response(self, frequency_hz: NDArray[np.float64]) -> NDArray[np.float64]:
-        """The channel filter: a Kaiser-windowed sinc that fits the overlap."""
-        rate_hz = float(self.rate_hz)
-        time_s = (np.arange(-self._margin, self._margin) + 0.5) / rate_hz
-        taps = np.sinc(2 * _CUTOFF_HZ * time_s) * np.kaiser(len(time_s), _KAISER_BETA)
-        gain = np.cos(2 * np.pi * frequency_hz[..., None] * time_s) @ taps / taps.sum()
-        return np.where(np.abs(frequency_hz) < rate_hz / 2, gain, 0.0)
 
 
-@kernel
-def _demodulate(
-    samples: Samples,
-    zero: float,
-    full_scale: float,
-    frames: int,
-    design: _Design,
-    scratch: tuple[NDArray[np.float32], NDArray[np.float32], NDArray[np.float32]],
-    multiplex: NDArray[np.float32],
-    moments: NDArray[np.float32],
-    dc: NDArray[np.float32],
-) -> None:
-    wide, narrow, angles = scratch
-    kept, pitch = len(angles), dc.shape[1]
-    hop = 2 * kept * (len(wide) // len(narrow))
-    for frame in range(0, frames, LANES):
-        for n in range(0, 2 * len(wide), LANES):
-            transpose(samples, frame * hop + n, hop, wide, n * LANES, LANES)
-        fft(wide, design.wide_turns)
-        for part in range(2):  # an offset in every sample is an offset in bin 0 alone
-            centred = load(wide, part * LANES) - zero * len(wide)
-            store(wide, part * LANES, centred)
-            store(dc, part * pitch + frame, centred / (full_scale * len(wide)))
-        for station in range(len(multiplex)):
-            for n in range(len(narrow)):
-                row, weight = design.bins[station, n], design.weights[station, n]
-                re, im = (
-                    load(wide, row) * (1 / full_scale),
-                    load(wide, row + LANES) * (1 / full_scale),
-                )
-                store(narrow, n * ROW, re * weight.real - im * weight.imag)
-                store(narrow, n * ROW + LANES, re * weight.imag + im * weight.real)
-            fft(narrow, design.narrow_turns)
-            sums = _discriminate(
-                narrow, design.times, design.gain, design.residuals[station], angles
-            )
-            for n in range(3):
-                store(moments, (3 * station + n) * pitch + frame, sums[n] * (1 / kept))
-            start = (station * pitch + frame) * kept
-            for n in range(0, kept, LANES):
-                transpose(angles, n * LANES, LANES, multiplex, start + n, kept)
-
-
-@kernel
-def _discriminate(
-    batch: NDArray[np.float32],
-    times: NDArray[np.int64],
-    gain: float,
-    residual: float,
-    out: NDArray[np.float32],
-) -> Any:
-    """Writes the multiplex, and returns the sums of |z|^2, of |z|^4 and of it."""
-    second = fourth = frequency = splat(0.0)
-    last_re, last_im = load(batch, times[0]), load(batch, times[0] + LANES)
-    for n in range(len(out)):
-        re, im = load(batch, times[n + 1]), load(batch, times[n + 1] + LANES)
-        x = re * last_re + im * last_im + 1e-30  # silence has the angle 0
-        y = im * last_re - re * last_im
-        # Turned back by 45 degrees, the first quadrant has tangents from -1 to 1.
-        tangent = (magnitude(x) - magnitude(y)) / (magnitude(x) + magnitude(y))
-        square, series = tangent * tangent, splat(0.0)
-        for coefficient in _ARCTAN:
-            series = series * square + coefficient
-        angle = copysign(np.pi / 2 - copysign(series * tangent + np.pi / 4, x), y)
-        value = angle * gain - residual
-        store(out, n * LANES, value)
-        power = re * re + im * im
-        second += power
-        fourth += power * power
-        frequency += value
-        last_re, last_im = re, im
-    return second, fourth, frequency
+def _channel_filter(rate_hz: float, size: int, length: int) -> NDArray[np.complex64]:
+    """A windowed sinc. It is half a sample early, since the discriminator is half a sample late."""
+    places = np.arange(-length // 2, length // 2)
+    taps = np.zeros(size)
+    window = np.kaiser(length, _KAISER_BETA)
+    taps[places] = np.sinc(2 * _CUTOFF_HZ / rate_hz * (places + 0.5)) * window
+    return np.fft.fft(taps / taps.sum() / size).astype(np.complex64)

@@ -19,7 +19,6 @@ from airsift_dsp.fm.simd import LANES, aligned_zeros, kernel, load, splat, total
 
 # Interpolating a table this fine errs by less than -78 dB at 10 kHz.
 _TABLE_RATE_HZ = 2e6
-_DESIGN_POINTS = 1 << 16
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,19 +27,25 @@ class Lowpass:
 
     cutoff_hz: float
     transition_hz: float
-    shape: Callable[[NDArray[np.float64]], NDArray[np.complex128]] | None = None
+    shape: Callable[[NDArray[np.floating]], NDArray[np.inexact]] | None = None
     """The gain wanted in the passband, by frequency in Hz; flat if None."""
 
     @property
     def duration_s(self) -> float:
         return 4.7 / self.transition_hz
 
-    def taps(self, rate_hz: float, reach: int) -> NDArray[np.float64]:
-        """The impulse response from sample -reach to sample reach."""
-        frequency_hz = np.fft.rfftfreq(_DESIGN_POINTS, 1 / rate_hz)
-        gain = (frequency_hz < self.cutoff_hz) * (self.shape(frequency_hz) if self.shape else 1.0)
-        ideal = np.fft.irfft(gain)[np.arange(-reach, reach + 1)]
-        return np.asarray(ideal * np.kaiser(len(ideal), 7.3))
+    def taps(self, rate_hz: float, reach: int = 0) -> NDArray[np.float64]:
+        """The impulse response from sample -reach to sample reach; by default, as it needs."""
+        reach = reach or math.ceil(self.duration_s * rate_hz / 2)
+        places = np.arange(-reach, reach + 1)
+        taps = np.sinc(2 * self.cutoff_hz / rate_hz * places) * np.kaiser(len(places), 7.3)
+        taps /= taps.sum()
+        if self.shape:  # after the window, which would blur it
+            size = 1 << len(taps).bit_length() + 1
+            frequency_hz = np.fft.rfftfreq(size, 1 / rate_hz)
+            gain = self.shape(frequency_hz) * (frequency_hz < self.cutoff_hz + self.transition_hz)
+            taps = np.fft.irfft(np.fft.rfft(taps, size) * gain)[: len(taps)]
+        return np.asarray(taps)
 
 
 class Resampler:
@@ -49,13 +54,16 @@ class Resampler:
     A signal is taken to hold its first value before it starts and its last after it ends.
     """
 
+    _held: NDArray[np.float32]
+    _position: int  # of the next output, in 1 / step.denominator of an input sample
+
     def __init__(
         self, rate_in_hz: Fraction, rate_out_hz: Fraction, filters: Sequence[Lowpass]
     ) -> None:
         self._step = rate_in_hz / rate_out_hz
         duration_s = max((each.duration_s for each in filters), default=1e-6)
         self._width = width = LANES * math.ceil(duration_s * rate_in_hz / LANES)
-        phases = 1 if self._step.denominator == 1 else math.ceil(_TABLE_RATE_HZ / rate_in_hz)
+        phases = math.ceil(_TABLE_RATE_HZ / rate_in_hz)
         self._table = aligned_zeros(len(filters), phases + 1, width)
         places = np.arange(phases + 1)[:, None] + phases * np.arange(width)[::-1]
         designs = {f: f.taps(float(rate_in_hz * phases), phases * width // 2) for f in set(filters)}
@@ -83,7 +91,7 @@ class Resampler:
 
     def _start(self) -> None:
         self._held = np.empty((len(self._table), 0), np.float32)
-        self._position = 0  # of the next output, in 1 / step.denominator of an input sample
+        self._position = 0
 
 
 @kernel
@@ -104,16 +112,11 @@ def _convolve(
             phase = fraction * phases_per_unit
             row = (signal * rows + int(phase)) * width
             before = after = splat(0.0)
-            if unit == 1:
-                for tap in range(0, width, LANES):
-                    before += load(signals, at + tap) * load(table, row + tap)
-            else:
-                for tap in range(0, width, LANES):
-                    x = load(signals, at + tap)
-                    before += x * load(table, row + tap)
-                    after += x * load(table, row + width + tap)
-                before += (after - before) * (phase - int(phase))
-            out[signal, k] = total(before)
+            for tap in range(0, width, LANES):
+                x = load(signals, at + tap)
+                before += x * load(table, row + tap)
+                after += x * load(table, row + width + tap)
+            out[signal, k] = total(before + (after - before) * (phase - int(phase)))
             fraction += part
             carry = fraction >= unit
             at += whole + carry

@@ -1,6 +1,6 @@
 """A simulated FM station, and the dongle that hears it.
 
-    frequency = offset + FULL_SCALE_HZ (mid + side sin 2p) + PILOT_DEVIATION_HZ sin p
+    frequency = offset + FULL_SCALE_HZ (mid + side sin 2p) + 6750 sin p + 3000 rds sin 3p
 
 where p is the pilot's phase.
 
@@ -16,13 +16,17 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.fm.broadcast import FULL_SCALE_HZ, PILOT_DEVIATION_HZ, PILOT_HZ, audio_filter
+from airsift_dsp.fm.broadcast import FULL_SCALE_HZ, PILOT_HZ, audio_filter
+from airsift_dsp.fm.rds.encoder import Encoder, groups
+from airsift_dsp.fm.rds.station import StationInfo
 from airsift_dsp.fm.resampler import Resampler
 from airsift_dsp.fm.simd import kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio, Iq
 
 CU8_FULL_SCALE_LSB = 127.5
 
+_PILOT = 6750 / FULL_SCALE_HZ
+_RDS = 3000 / FULL_SCALE_HZ
 _TURN = 2.0**32  # phases are integers that wrap, and so never lose precision
 
 
@@ -32,6 +36,8 @@ class Transmitter:
     There is no limiter: audio of 0.5, after pre-emphasis, is the legal 75 kHz of deviation.
     """
 
+    _has_side: bool | None
+
     def __init__(
         self,
         sample_rate_hz: float,
@@ -39,22 +45,24 @@ class Transmitter:
         *,
         preemphasis_s: float = 50e-6,
         stereo: bool = True,
+        station_info: StationInfo | None = None,
     ) -> None:
         rates = Fraction(AUDIO_RATE_HZ), Fraction(sample_rate_hz).limit_denominator(1000)
         # Summing frequency into phase runs half a sample early.
         emphasis = [audio_filter(boost_s=preemphasis_s, delay_s=0.5 / sample_rate_hz)]
         self._mid, self._side = Resampler(*rates, emphasis), Resampler(*rates, emphasis)
         self._sample_rate_hz, self._offset_hz, self._stereo = sample_rate_hz, offset_hz, stereo
+        self._rds = station_info and Encoder(rates[1], groups(station_info))
         self._start()
 
     def __call__(self, audio: Audio, side: Audio | None = None) -> Iq:
         """`audio` is (L + R) / 2. `side` is (L - R) / 2: give it in every call or in none."""
+        if side is not None and (len(side) != len(audio) or not self._stereo):
+            raise ValueError("a side channel needs stereo, and the length of the audio")
         if len(audio):
             if self._has_side not in (None, side is not None):
                 raise ValueError("give a side channel in every call of a stream, or in none")
             self._has_side = side is not None
-        if side is not None and (len(side) != len(audio) or not self._stereo):
-            raise ValueError("a side channel needs stereo, and the length of the audio")
         mid = self._mid(np.asarray(audio, np.float32)[None])
         return self._modulate(
             mid, mid[:, :0] if side is None else self._side(np.asarray(side, np.float32)[None])
@@ -67,14 +75,18 @@ class Transmitter:
         return iq
 
     def _start(self) -> None:
-        self._has_side: bool | None = None
+        self._has_side = None
         self._sent = self._phase = 0
 
     def _modulate(self, mid: NDArray[np.float32], side: NDArray[np.float32]) -> Iq:
         multiplex, per_hz = mid[0], _TURN / self._sample_rate_hz
+        step = round(PILOT_HZ * per_hz)
+        pilot = self._sent * step % 2**32
         if self._stereo:
-            step = round(PILOT_HZ * per_hz)
-            _add_stereo(multiplex, side[0], self._sent * step % 2**32, step)
+            _add_tone(multiplex, np.float32(_PILOT), pilot, step)
+            _add_subcarrier(multiplex, side[0], 2 * pilot, 2 * step)
+        if self._rds:
+            _add_subcarrier(multiplex, self._rds(len(multiplex)) * _RDS, 3 * pilot, 3 * step)
         iq = np.empty(len(multiplex), np.complex64)
         self._phase = _oscillate(
             multiplex,
@@ -134,11 +146,17 @@ def _sine(phase: int) -> np.float32:
 
 
 @kernel
-def _add_stereo(mid: NDArray[np.float32], side: NDArray[np.float32], phase: int, step: int) -> None:
-    for n in range(len(mid)):
-        mid[n] += np.float32(PILOT_DEVIATION_HZ / FULL_SCALE_HZ) * _sine(phase + n * step)
-    for n in range(len(side)):
-        mid[n] += side[n] * _sine(2 * (phase + n * step))
+def _add_tone(multiplex: NDArray[np.float32], level: np.float32, phase: int, step: int) -> None:
+    for n in range(len(multiplex)):
+        multiplex[n] += level * _sine(phase + n * step)
+
+
+@kernel
+def _add_subcarrier(
+    multiplex: NDArray[np.float32], signal: NDArray[np.float32], phase: int, step: int
+) -> None:
+    for n in range(len(signal)):
+        multiplex[n] += signal[n] * _sine(phase + n * step)
 
 
 @kernel
