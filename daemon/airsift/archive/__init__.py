@@ -1,0 +1,1 @@
+"""What is on disk: recordings, sidecars and timelines, and the index over them."""
