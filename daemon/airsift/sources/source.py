@@ -1,0 +1,74 @@
+"""What every source offers."""
+
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeAlias
+
+from numpy.typing import NDArray
+
+Samples: TypeAlias = NDArray[Any]
+"""(n, 2): I and Q, in the type in which the source holds them."""
+
+BLOCK_SAMPLES = 131_072  # librtlsdr queues 15 of these: 0.8 s at 2.4 MS/s
+
+
+class SourceError(Exception):
+    """The source has stopped delivering. The message says why, and goes into the timeline."""
+
+
+class Feed(Protocol):
+    """An open source."""
+
+    def read(self) -> Samples | None:
+        """The next block, or None at the end of a file. A live feed fails rather than hang."""
+
+    def close(self) -> None: ...
+
+
+class Source(Protocol):
+    """Where to find samples. `str` describes it."""
+
+    @property
+    def center_hz(self) -> int: ...
+
+    @property
+    def sample_rate_hz(self) -> int: ...
+
+    @property
+    def start(self) -> float | None:
+        """When a recorded source began, in seconds since 1970. None for a live one."""
+
+    def open(self) -> Feed: ...
+
+
+@dataclass(frozen=True)
+class TunerSettings:
+    center_hz: int
+    sample_rate_hz: int
+    gain_db: float | None = None
+    """None leaves it to airsift."""
+    ppm: int = 0
+    bias_tee: bool = False
+
+    @property
+    def first_gain_db(self) -> float:
+        """Never the tuner's own AGC, which overloads on broadcast FM."""
+        return 28.0 if self.gain_db is None else self.gain_db
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """A live source."""
+
+    settings: TunerSettings
+
+    @property
+    def center_hz(self) -> int:
+        return self.settings.center_hz
+
+    @property
+    def sample_rate_hz(self) -> int:
+        return self.settings.sample_rate_hz
+
+    @property
+    def start(self) -> None:
+        return None
