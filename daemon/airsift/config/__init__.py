@@ -1,0 +1,1 @@
+"""The YAML files: their keys, how they are read, and the tuning that follows from them."""
