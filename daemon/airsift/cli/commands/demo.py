@@ -1,0 +1,46 @@
+"""`airsift demo`."""
+
+import tempfile
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from airsift.cli.output import clock_time
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Set up")
+def demo(
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="Where to record. By default, a temporary folder."),
+    ] = None,
+) -> None:
+    """Run the daemon on a simulated band. It needs no hardware, network or config."""
+    from airsift.service.supervise import Signals
+
+    signals = Signals()
+    print("Three simulated FM stations, three minutes of air, through the real pipeline.\n")
+
+    from rich.live import Live
+
+    from airsift.archive.index import Selection, find
+    from airsift.demo.bars import Bars
+    from airsift.demo.plan import demo_plan
+    from airsift.service.daemon import Daemon
+
+    folder = (output or Path(tempfile.mkdtemp(prefix="airsift-demo-"))).absolute()
+    daemon, bars, began = Daemon(demo_plan(folder)), Bars(), time.monotonic()
+    daemon.on_decided.append(bars.add)
+    with Live(bars, refresh_per_second=10) as live, daemon:
+        while not daemon.finished and not signals.wait(0.1):
+            continue
+    print("\n" * (not live.console.is_terminal))
+    for recording in find(folder, Selection(), order="station, start"):
+        print(f"{clock_time(recording.duration_s)}  {recording.path(folder)}")
+    print(f"\nKept {bars.share_kept():.0%} of the airtime, in {time.monotonic() - began:.1f} s.")
+    if not daemon.succeeded:
+        raise typer.Exit(1)

@@ -1,0 +1,26 @@
+"""`airsift run`."""
+
+import typer
+
+from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Record")
+def run(config: ConfigArgument = INSTALLED_CONFIG) -> None:
+    """Record the speech of the configured stations. SIGHUP reloads the config."""
+    from airsift.service.supervise import Signals, supervise
+
+    signals = Signals()
+
+    from airsift.config.plan import load_plan
+    from airsift.service.daemon import Daemon
+    from airsift.service.systemd import set_up_logging
+
+    plan = load_plan(config)
+    set_up_logging()
+    daemon = Daemon(plan)
+    supervise(daemon, signals, lambda: load_plan(config))
+    if not daemon.succeeded:
+        raise typer.Exit(1)

@@ -1,0 +1,84 @@
+"""Arguments that several commands share."""
+
+import math
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airsift.errors import InputError
+
+if TYPE_CHECKING:
+    from airsift.config.schema import Config
+
+INSTALLED_CONFIG = Path("/etc/airsift/airsift.yaml")
+
+ConfigArgument = Annotated[
+    Path, typer.Argument(metavar="CONFIG", envvar="AIRSIFT_CONFIG", help="The YAML file.")
+]
+ArchiveArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="CONFIG", envvar="AIRSIFT_CONFIG", help="The YAML file, or an archive's folder."
+    ),
+]
+StationsOption = Annotated[
+    list[str] | None, typer.Option("--station", "-s", help="Only this station; repeatable.")
+]
+_TIME_HELP = "2027-01-31T18:30 (UTC, unless it names a zone), or a time ago such as 2h."
+FromOption = Annotated[str | None, typer.Option("--from", metavar="TIME", help=_TIME_HELP)]
+ToOption = Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise.")]
+DayOption = Annotated[
+    str | None, typer.Option("--day", metavar="DATE", help="One UTC day, such as 2027-01-31.")
+]
+
+
+def open_archive(path: Path) -> "tuple[Path, Config | None]":
+    """The storage folder that an `ArchiveArgument` stands for, and the config if it is one."""
+    if path.is_dir():
+        return path.absolute(), None
+    if path == INSTALLED_CONFIG and not path.exists():
+        raise InputError(f"there is no {path}. Name a config file, or an archive's folder")
+    from airsift.config.load import load_config
+
+    config = load_config(path)
+    return config.storage.path, config
+
+
+def check_stations(wanted: list[str] | None, root: Path, config: "Config | None") -> list[str]:
+    """The archive's own spelling of each name, whatever its case or composition of accents."""
+    from airsift.archive.layout import comparable, stations
+
+    known = sorted({*stations(root), *(config.stations if config else ())})
+    spelling = {comparable(name): name for name in known}
+    for name in wanted or ():
+        if comparable(name) not in spelling:
+            raise InputError(f"there is no station '{name}' in {root}. It has: {', '.join(known)}")
+    return [name if name in known else spelling[comparable(name)] for name in wanted or ()]
+
+
+def time_range(start: str | None, end: str | None, day: str | None) -> tuple[float, float]:
+    from airsift.archive.layout import DAY_S
+
+    if day and (start or end):
+        raise InputError("--day already sets both ends. Leave out --from and --to")
+    if day:
+        midnight = _moment(day) // DAY_S * DAY_S
+        return midnight, midnight + DAY_S
+    first, last = _moment(start) if start else -math.inf, _moment(end) if end else math.inf
+    if first >= last:
+        raise InputError(f"--to {end} is not after --from {start}. Swap them")
+    return first, last
+
+
+def _moment(text: str) -> float:
+    from airsift.config import quantities
+
+    try:
+        return time.time() - quantities.duration(text.removesuffix(" ago"))
+    except ValueError:
+        try:
+            return quantities.parse_time(text)
+        except ValueError as error:
+            raise InputError(f"{error}, or as a time ago such as 2h") from None

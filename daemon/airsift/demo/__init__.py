@@ -1,0 +1,1 @@
+"""A simulated band, for trying airsift without a dongle."""

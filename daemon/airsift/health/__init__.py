@@ -1,0 +1,1 @@
+"""How the daemon is doing, and the ways in which it tells others."""

@@ -1,0 +1,1 @@
+"""The running daemon: its threads, and what keeps them going."""

@@ -1,0 +1,78 @@
+"""Keeps the archive within the config's limits, and watches the disk fill."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from airsift.archive import layout
+from airsift.archive.index import Recording
+from airsift.archive.retention import Now, Retention
+from airsift.archive.storage import room_bytes
+from airsift.config.schema import Config
+from airsift.health.forecast import measured_days_left
+from airsift.health.status import DiskStatus
+from airsift.service.archivist import Archivist
+from airsift.service.worker import Worker
+
+log = logging.getLogger(__name__)
+
+_ROOM_INTERVAL_S = 5.0
+_LIMITS_INTERVAL_S = 300.0
+
+
+class Housekeeper:
+    def __init__(self, config: Config, archivist: Archivist) -> None:
+        self._config, self._archivist = config, archivist
+        self._root = config.storage.path
+        self.spare: Callable[[Recording], bool] = lambda _: False
+        """Which recordings the limits of age and size must leave."""
+        self._limits_due = 0.0
+        self._room_bytes: int | None = None
+        self._days_left: float | None = None
+        self.worker = Worker("housekeeper", self._step, _ROOM_INTERVAL_S)
+
+    def configure(self, config: Config) -> None:
+        self._config, self._limits_due = config, 0.0
+        self.worker.wake()
+
+    def close(self) -> None:
+        self.worker.stop(patience_s=5)
+
+    def status(self) -> DiskStatus:
+        return DiskStatus(
+            problem=self._archivist.problem, room_bytes=self._room_bytes, days_left=self._days_left
+        )
+
+    def _step(self) -> None:
+        if not (age_clock := self._archivist.age_clock):
+            self._room_bytes = self._days_left = None
+            return
+        config = self._config
+        room, floor = room_bytes(self._root, config.storage.min_free_bytes)
+        # Deleting starts above the floor, so that recording never has to pause.
+        if config.storage.when_full == "delete_oldest" and room < floor // 4:
+            _report(Retention(self._root, self.spare).free(floor // 2 - room), "the disk is full")
+        self._room_bytes = max(0, room)
+        if time.monotonic() >= self._limits_due:
+            self._limits_due = time.monotonic() + _LIMITS_INTERVAL_S
+            self._apply_limits(config, Now(time.time(), age_clock.now()))
+            self._days_left = measured_days_left(config, self._room_bytes)
+
+    def _apply_limits(self, config: Config, now: Now) -> None:
+        storage, retention = config.storage, Retention(self._root, self.spare)
+        for name in layout.stations(self._root):
+            station = config.stations.get(name)
+            if max_age_s := (station and station.max_age_s) or storage.max_age_s:
+                _report(retention.limit_age(name, max_age_s, now), "max_age")
+            if station and station.max_bytes:
+                _report(retention.limit_size([name], station.max_bytes), "max_size")
+            if storage.timeline_max_age_s:
+                retention.limit_timeline(name, storage.timeline_max_age_s, now)
+        if storage.max_bytes:
+            _report(retention.limit_size([], storage.max_bytes), "max_size")
+
+
+def _report(deleted: list[Recording], why: str) -> None:
+    if deleted:
+        megabytes = sum(recording.size_bytes for recording in deleted) / 1e6
+        log.info("Deleted %d recordings, %.0f MB (%s)", len(deleted), megabytes, why)
