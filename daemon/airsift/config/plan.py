@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 from airsift.config.load import ConfigFile
 from airsift.config.quantities import megahertz
-from airsift.config.schema import DONGLE, Config, ReceiverConfig
+from airsift.config.receiver import DONGLE, ReceiverConfig
+from airsift.config.schema import Config
 from airsift.config.tuning import DC_CLEARANCE_HZ, fits, group, is_dongle_rate, reach_hz, tune
 from airsift.errors import InputError
 from airsift.sources.dongle import Dongle

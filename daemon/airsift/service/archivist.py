@@ -18,7 +18,7 @@ from airsift.archive.recorder import Recorder
 from airsift.archive.sidecar import Sidecar
 from airsift.archive.spool import Decided, spools
 from airsift.archive.storage import Claim, room_bytes
-from airsift.config.schema import StorageConfig
+from airsift.config.storage import StorageConfig
 from airsift.errors import InputError
 from airsift.service.backlog import Backlog, Item
 from airsift.service.worker import Worker

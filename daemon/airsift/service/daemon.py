@@ -52,7 +52,7 @@ class Daemon:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.companions: list[Companion] = []
-        self.on_decided: list[Callable[[Decided], None]] = []
+        self.on_decided: list[Callable[[Decided], None]] = [self._announce_airings]
         self.on_published: list[Callable[[Path, Sidecar], None]] = [self._announce]
         self._all_written = True
         config = plan.config
@@ -206,6 +206,11 @@ class Daemon:
         fields = {"STATION": sidecar.station, "RECORDING": str(audio)}
         log.info("Recorded %s (%.0f s)", audio.name, sidecar.duration_s, extra=fields)
         self._hook.send({"event": "recording", "path": str(audio), **msgspec.to_builtins(sidecar)})
+
+    def _announce_airings(self, decided: Decided) -> None:
+        for airing in decided.airings:
+            details = msgspec.structs.asdict(airing) | {"start": iso_time(airing.start)}
+            self._hook.send({"event": "sound", "station": decided.station, **details})
 
 
 def _stop(listeners: list[Listener]) -> None:

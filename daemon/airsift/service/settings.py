@@ -32,6 +32,7 @@ class SettingsReader:
             settings[name] = Settings(
                 model=self._models[path],
                 frequency_hz=station.frequency_hz,
+                source=station.source_text,
                 keep_all_until=math.inf if station.keep == "all" else overrides.keep_all_until or 0,
                 filter_isolated=station.filter_isolated,
                 padding=station.padding,
