@@ -2,6 +2,7 @@
 
 import subprocess
 import time
+from itertools import pairwise
 
 import pytest
 
@@ -60,9 +61,7 @@ def test_it_alarms_stays_up_and_resumes_with_nothing_lost(
         daemon.wait_until(lambda status: not status.disk.problem)
         daemon.stop()
     chunks, found = entries(disk, Chunk), sidecars(disk)
-    assert all(
-        a.end == pytest.approx(b.start, abs=0.002) for a, b in zip(chunks, chunks[1:], strict=False)
-    )
+    assert all(a.end == pytest.approx(b.start, abs=0.002) for a, b in pairwise(chunks))
     assert -(-len(pcm(*(sidecar["path"] for sidecar in found))) // CHUNK_SAMPLES) == len(chunks)
 
 

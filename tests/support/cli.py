@@ -46,10 +46,11 @@ class Running:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, error_type, *_):
         self.process.kill()
         self.process.wait()
-        print(self.log)
+        if error_type:
+            print(self.log)
 
     @property
     def log(self):
