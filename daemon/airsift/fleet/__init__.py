@@ -1,0 +1,1 @@
+"""Many boxes, one archive: each uploads to a bucket, and a central machine mirrors it."""

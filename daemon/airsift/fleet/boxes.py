@@ -1,0 +1,96 @@
+"""How each box of a mirrored archive was when it last reported."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from airsift.archive import durable, layout
+from airsift.fleet.wire import FORMAT, Report
+from airsift.health.status import Status
+
+MISSED_REPORTS = 3  # one or two go missing on any bad link
+
+
+@dataclass(frozen=True)
+class Box:
+    name: str
+    reported: float
+    """When its last report reached the bucket, by the store's clock."""
+    checked: float
+    """When the mirror last looked. If that is long ago, so is all else here."""
+    quiet: bool
+    """By `checked`, it had missed three reports."""
+    stopped: bool
+    """Its last report came as the daemon shut down."""
+    waiting: int
+    """Recordings that it had yet to upload."""
+    status: Status | None
+    """As the box wrote it, so its stations lack the `box/`. None if we cannot read it."""
+
+
+class Received(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    box: str
+    at: float
+    version: str
+    """Changes with each report."""
+    report: Report
+
+
+class _Check(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
+    at: float
+
+
+def read_boxes(root: Path) -> list[Box]:
+    """By name. An archive that is no mirror has none."""
+    checked = 0.0
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        checked = msgspec.json.decode((_folder(root) / "checked").read_bytes(), type=_Check).at
+    return sorted((_box(each, checked) for each in read_received(root)), key=lambda box: box.name)
+
+
+def read_received(root: Path) -> Iterator[Received]:
+    for path in _folder(root).glob("*.json"):
+        with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
+            yield msgspec.json.decode(path.read_bytes(), type=Received)
+
+
+def write_received(root: Path, received: Received) -> None:
+    durable.make_folder(root, _folder(root))
+    durable.replace(_path(root, received.box), msgspec.json.encode(received))
+
+
+def forget(root: Path, box: str) -> None:
+    _path(root, box).unlink(missing_ok=True)
+
+
+def write_checked(root: Path, moment: float) -> None:
+    durable.make_folder(root, _folder(root))
+    durable.replace(_folder(root) / "checked", msgspec.json.encode(_Check(at=moment)))
+
+
+def _box(received: Received, checked: float) -> Box:
+    report, status = received.report, None
+    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        status = msgspec.json.decode(report.status, type=Status)
+    return Box(
+        name=received.box,
+        reported=received.at,
+        checked=max(checked, received.at),
+        quiet=checked - received.at > MISSED_REPORTS * report.interval_s,
+        stopped=report.stopped,
+        waiting=report.waiting,
+        status=status,
+    )
+
+
+def _folder(root: Path) -> Path:
+    return layout.own_folder(root) / "boxes"
+
+
+def _path(root: Path, box: str) -> Path:
+    return _folder(root) / f"{layout.folder_name(box)}.json"
