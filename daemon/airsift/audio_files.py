@@ -1,0 +1,143 @@
+"""Other people's recordings, as the pipeline's audio.
+
+for path in find_audio_files(["talk.mp3", "old-tapes/"]):
+    for audio in read_audio_file(path):
+        ...
+"""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeAlias
+
+import av
+from av.container import InputContainer
+
+from airsift.decoding import Decoding
+from airsift.errors import InputError
+from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+
+log = logging.getLogger(__name__)
+
+FilePath: TypeAlias = str | os.PathLike[str]
+
+SUFFIXES = frozenset(
+    {".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".au", ".caf", ".flac", ".mp2"}
+    | {".mp3", ".ogg", ".oga", ".opus", ".aac", ".m4a", ".m4b", ".mp4", ".mka", ".webm", ".wma"}
+    | {".amr", ".ts"}
+)
+"""What is taken from a folder. A file that is named is read whatever its suffix."""
+_TAGS = (b"ID3", b"id3 ", b"TAG", b"APETAGEX", b"LIST")
+_UTC_IN_NAME = re.compile(r"(?<!\d)\d{8}T\d{6}Z")
+_NOTABLE_LOSS_S = 1.0
+
+
+def find_audio_files(paths: Iterable[FilePath]) -> list[str]:
+    """Each path as given, but a folder as the audio files at any depth in it, in order of name."""
+    found = []
+    for path in map(os.fspath, paths):
+        files = list(_walk(path, ())) if path and Path(path).is_dir() else [path]
+        if not files:
+            raise InputError(f"there is no audio file in {path}. Name another folder")
+        found += files
+    return found
+
+
+def _walk(folder: str, above: tuple[Path, ...]) -> Iterator[str]:
+    if (real := Path(folder).resolve()) in above:  # a link that leads round in a circle
+        return
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield folder  # so that it is reported in its turn, like any file that cannot be read
+        return
+    for entry in entries:
+        if entry.name.startswith("."):  # such as the "._talk.wav" that macOS leaves on a stick
+            continue
+        if entry.is_dir():
+            yield from _walk(entry.path, (*above, real))
+        elif Path(entry.name).suffix.lower() in SUFFIXES:
+            yield entry.path
+
+
+def read_audio_file(path: FilePath) -> Iterator[Audio]:
+    """In constant memory. Raises InputError if the file is broken, perhaps after some blocks.
+
+    A file that is cut short or damaged in places gives what it still holds, and logs a warning.
+    """
+    with _opened(path) as container:
+        decoding, samples = Decoding(container), 0
+        for audio in decoding:
+            samples += len(audio)
+            yield audio
+        if not samples:
+            raise ValueError("it holds no audio")
+        if decoding.bad_packets > decoding.good_packets:
+            raise ValueError("most of it is damaged")
+        lost_s = decoding.damaged_s + max(0, _promised_s(container) - samples / AUDIO_RATE_HZ)
+        if lost_s > _NOTABLE_LOSS_S:
+            log.warning("%s is damaged or cut short: %.0f s are missing", os.fspath(path), lost_s)
+
+
+def duration_of(path: FilePath) -> float:
+    """In seconds. It counts packets, since a header's figure may be stale or a guess."""
+    with _opened(path) as container:
+        stream = container.streams.audio[0]
+        ticks = sum(packet.duration or 0 for packet in container.demux(stream))
+        return float(ticks * (stream.time_base or 0))
+
+
+def start_of(path: FilePath) -> float:
+    """The UTC time in its name or its tags, or else its modification time less its duration."""
+    with _opened(path) as container:
+        tagged = container.metadata.get("creation_time", "")
+    for text in [*_UTC_IN_NAME.findall(Path(path).name), tagged]:
+        with suppress(ValueError):
+            stated = datetime.fromisoformat(text)
+            # Without a zone it is not known; and recorders with no clock write 1904 or 1970.
+            if stated.tzinfo and stated > datetime(1971, 1, 1, tzinfo=UTC):
+                return stated.timestamp()
+    return Path(path).stat().st_mtime - duration_of(path)
+
+
+@contextmanager
+def _opened(path: FilePath) -> Iterator[InputContainer]:
+    name = os.fspath(path)
+    # A name is never a URL, and a playlist that passes for a recording must not reach the network.
+    options = {"protocol_whitelist": "file"}
+    try:
+        if _has_stale_header(Path(name)):
+            options["ignore_length"] = "1"
+        with av.open(f"file:{name}", container_options=options, metadata_errors="ignore") as opened:
+            if not opened.streams.audio:
+                raise ValueError("it holds no audio")
+            yield opened
+    except OSError as error:
+        raise InputError(f"cannot read {name} ({error.strerror}): check the path") from error
+    except (av.FFmpegError, ValueError) as error:
+        cause = "it is not audio, or is damaged" if isinstance(error, av.FFmpegError) else error
+        raise InputError(f"cannot read {name} ({cause}): check that it plays") from error
+
+
+def _has_stale_header(path: Path) -> bool:
+    """Is it a WAV file that goes on past its stated end, as after a crash or beyond 4 GiB?"""
+    if path.is_fifo():  # looking would use up its first bytes
+        return False
+    with path.open("rb") as file:
+        head = file.read(12)
+        if head[:4] != b"RIFF" or head[8:] != b"WAVE":
+            return False
+        file.seek(8 + int.from_bytes(head[4:8], "little"))
+        beyond = file.read(16)
+    return len(beyond) == 16 and not beyond.lstrip(b"\0").startswith(_TAGS)
+
+
+def _promised_s(container: InputContainer) -> float:
+    """The length in the header, for the formats that state it exactly."""
+    exact = container.format.name == "flac" or "m4a" in container.format.name
+    stream = container.streams.audio[0]
+    return float((stream.duration or 0) * (stream.time_base or 0)) if exact else 0.0

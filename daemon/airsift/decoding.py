@@ -1,0 +1,100 @@
+"""From whatever FFmpeg can demultiplex to the pipeline's audio.
+
+packets -> frames -> blocks of floats -> mono -> 22,050 Hz
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator
+
+import av
+import numpy as np
+import soxr
+from av.container import InputContainer
+
+from airsift_dsp.downmix import Downmix
+from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+
+_BLOCK_S = 1.0  # Python's cost is by the block, and a live stream waits for one
+_RATES_HZ = range(1_000, 3_072_001)
+_LONGEST_PACKET_S = 10  # a damaged packet's length may be damaged too
+
+
+class Decoding:
+    """Iterate over it for a container's first audio stream, in blocks of about a second.
+
+    The rate and the channels may change on the way. A packet that cannot be decoded becomes
+    silence, so that later times stay right. The container's own errors are raised, after all the
+    audio that came before them.
+    """
+
+    def __init__(self, container: InputContainer) -> None:
+        self._container = container
+        self.good_packets = self.bad_packets = 0
+        self.damaged_s = 0.0
+        self._error: Exception | None = None
+
+    def __iter__(self) -> Iterator[Audio]:
+        for form, run in itertools.groupby(self._frames(), _form):
+            if form is None:
+                yield from (gap for gap in run if isinstance(gap, np.ndarray))
+            else:
+                frames = (frame for frame in run if isinstance(frame, av.AudioFrame))
+                yield from filter(len, _convert(frames, rate_hz=form[0], channels=form[1]))
+        if self._error:
+            raise self._error
+
+    def _frames(self) -> Iterator[av.AudioFrame | Audio]:
+        try:
+            for packet in self._container.demux(self._container.streams.audio[0]):
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError:
+                    lost_s = float((packet.duration or 0) * (packet.time_base or 0))
+                    lost_s = min(max(lost_s, 0), _LONGEST_PACKET_S)
+                    self.bad_packets += 1
+                    self.damaged_s += lost_s
+                    yield np.zeros(round(lost_s * AUDIO_RATE_HZ), np.float32)
+                else:
+                    self.good_packets += bool(frames)
+                    yield from frames
+        except (av.FFmpegError, OSError) as error:
+            self._error = error
+
+
+def _form(frame: av.AudioFrame | Audio) -> tuple[int, int, str] | None:
+    if isinstance(frame, np.ndarray):
+        return None
+    return frame.sample_rate, frame.layout.nb_channels, frame.format.name
+
+
+def _convert(frames: Iterable[av.AudioFrame], rate_hz: int, channels: int) -> Iterator[Audio]:
+    if rate_hz not in _RATES_HZ:
+        raise ValueError(f"its sample rate of {rate_hz} Hz is not one of audio")
+    downmix, to_floats = Downmix(), av.AudioResampler("flt")
+    mono = (
+        downmix(floats.to_ndarray().astype(np.float32, copy=False).reshape(-1, channels))
+        for block in _gather(frames, round(_BLOCK_S * rate_hz))
+        for floats in to_floats.resample(block)
+    )
+    yield from resample(mono, rate_hz)
+
+
+def _gather(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioFrame]:
+    fifo = av.AudioFifo()
+    for frame in frames:
+        frame.pts = None  # or the queue would refuse a stream whose timestamps jump
+        fifo.write(frame)
+        while fifo.samples >= samples and (block := fifo.read(samples)):
+            yield block
+    if block := fifo.read():
+        yield block
+
+
+def resample(blocks: Iterable[Audio], rate_hz: float) -> Iterator[Audio]:
+    """From `rate_hz` to the pipeline's rate."""
+    if rate_hz == AUDIO_RATE_HZ:
+        yield from blocks
+    else:
+        stream = soxr.ResampleStream(rate_hz, AUDIO_RATE_HZ, 1)
+        yield from map(stream.resample_chunk, blocks)
+        yield stream.resample_chunk(np.zeros(0, np.float32), last=True)

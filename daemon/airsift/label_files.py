@@ -1,0 +1,82 @@
+"""Audacity's label files: a line a label, as start, end and text, with tabs between."""
+
+import csv
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from airsift.errors import InputError
+
+_MAX_BYTES = 64 << 20  # a million labels; this stops a recording being read as text
+# Seconds, as 83.5 or 1:23.5. Audacity writes a decimal comma where the system's language does.
+_TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)", re.ASCII)
+_BEGINS_WITH_TIME = re.compile(r"""[\s"']*[-+\N{MINUS SIGN}]?[.,]?\d""")
+
+
+class Region(NamedTuple):
+    start_s: float
+    end_s: float
+    text: str
+
+
+def read_label_file(path: Path) -> list[Region]:
+    """In the file's order. Point labels, frequency ranges, a heading and comments are left out."""
+    try:
+        with path.open("rb") as file:
+            content = file.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path} ({error.strerror}): check the path") from error
+    if len(content) > _MAX_BYTES or b"\0" in content:
+        raise InputError(f"{path} is not a label file in UTF-8. Export it from Audacity again")
+    lines = content.decode("utf-8-sig", errors="replace").splitlines()
+    regions: list[Region] = []
+    for number, line in enumerate(lines, 1):
+        is_heading = not regions and not _BEGINS_WITH_TIME.match(line) and not _has_time(line)
+        if is_heading or not line.strip(' \t,;"\x1a\xa0') or line.lstrip().startswith(("\\", "#")):
+            continue
+        try:
+            regions.append(_region(line))
+        except (ValueError, csv.Error) as error:
+            raise InputError(
+                f"{path}, line {number}: {error}. Write start, end and label with tabs between,"
+                " the times in seconds"
+            ) from None
+    if not regions and any(map(str.strip, lines)):
+        raise InputError(f"{path} holds no labels. Export them from Audacity as text")
+    return [region for region in regions if region.end_s > region.start_s]
+
+
+def format_labels(regions: Iterable[Region]) -> str:
+    return "".join(f"{start_s:.6f}\t{end_s:.6f}\t{text}\n" for start_s, end_s, text in regions)
+
+
+def _cells(line: str) -> list[str]:
+    """Split by the first separator that gives a time first, as a spreadsheet or a hand may vary."""
+    for separator in "\t; ,":
+        row = next(csv.reader([line.strip()], delimiter=separator, skipinitialspace=True), [])
+        cells = [cell.strip() for cell in row if cell.strip()]
+        if len(cells) > 1 and _TIME.fullmatch(cells[0]) and cells[0][-1] != ",":
+            if separator == "," and len(cells) > 2 and cells[2].isdigit():
+                raise ValueError("its commas may be decimal marks or separators")
+            return [*cells[:2], (" " if separator == " " else separator).join(cells[2:])]
+    raise ValueError(f"{line[:60]!r} does not begin with two times")
+
+
+def _has_time(line: str) -> bool:
+    return bool(re.search(r"[\t;,]\s*\d+[.,]\d+\s*[\t;,]", line[:200]))
+
+
+def _region(line: str) -> Region:
+    start, end, text = _cells(line)
+    region = Region(_seconds(start), _seconds(end), text)
+    if region.end_s < region.start_s:
+        raise ValueError(f"it ends at {end}, before it starts at {start}")
+    return region
+
+
+def _seconds(text: str) -> float:
+    if not (match := _TIME.fullmatch(text)):
+        raise ValueError(f"{text[:60]!r} is not a time")
+    hours, minutes, seconds = match.groups("0")
+    return 3600 * int(hours) + 60 * int(minutes) + float(seconds.replace(",", "."))
