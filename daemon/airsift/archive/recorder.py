@@ -31,7 +31,11 @@ class Recorder:
             self._touched(self.spool.path)
         scorer = (day := layout.day_of(chunk.start), decided.scorer)
         lead = [] if scorer == self._scorer else [decided.scorer]
-        self._append(day, [*lead, chunk, *decided.airings], decided.age_clock)
+        entries: dict[str, list[timeline.Entry]] = {day: [*lead, chunk]}
+        for airing in decided.airings:  # one may have begun before midnight
+            entries.setdefault(layout.day_of(airing.start), []).append(airing)
+        for each_day in reversed(entries):  # the chunk last, so that a retry never doubles it
+            self._append(each_day, entries[each_day], decided.age_clock)
         self._scorer, self._until = scorer, chunk.end
         if self.spool:
             self.spool.commit()

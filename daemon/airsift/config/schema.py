@@ -13,6 +13,7 @@ from airsift.config.fields import (
 from airsift.config.receiver import ReceiverConfig
 from airsift.config.station import StationConfig
 from airsift.config.storage import StorageConfig
+from airsift.config.upload import UploadConfig
 from airsift.config.web import WebConfig
 
 
@@ -56,6 +57,7 @@ class Config(Section):
     stations: dict[Annotated[str, AfterValidator(check_station_name)], StationConfig]
     alarms: AlarmsConfig = Field(default_factory=AlarmsConfig)
     hook: HookConfig | None = None
+    upload: UploadConfig | None = None
 
     @model_validator(mode="after")
     def _has_stations(self) -> Self:
