@@ -36,11 +36,11 @@ def wait_for(condition, timeout_s=60):
 class Running:
     """`airsift run` in the background, on a config whose storage is `archive` beside it."""
 
-    def __init__(self, config, env=(), prefix=()):
+    def __init__(self, config, env=(), program=AIRSIFT):
         self.root = config.parent / "archive"
         self._log = config.parent / "daemon.log"
         with self._log.open("ab") as log:
-            command = [*prefix, *AIRSIFT, "run", config]
+            command = [*program, "run", config]
             self.process = subprocess.Popen(command, stderr=log, env=os.environ | dict(env))
 
     def __enter__(self):
