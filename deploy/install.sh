@@ -8,6 +8,7 @@
 # and it moves back if the service does not come up.
 set -euo pipefail
 umask 022
+export PIP_DISABLE_PIP_VERSION_CHECK=1
 PATH=$PATH:/usr/sbin:/sbin
 
 source=$(realpath "$(dirname "$0")/..")
@@ -88,7 +89,7 @@ remove_releases_but() {
 
 build() {
     local release=$1 trial
-    local pip=("$release/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps)
+    local pip=("$release/bin/python" -m pip install --quiet --use-pep517 --no-deps)
     say "Building $release, which takes some minutes"
     remove_releases_but "$(readlink "$current")"
     "$python" -m venv "$release"

@@ -1,0 +1,49 @@
+"""`airsift doctor`."""
+
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
+from airsift.cli.output import printable
+
+if TYPE_CHECKING:
+    from airsift.doctor.finding import Finding
+
+app = typer.Typer()
+
+
+@app.command(rich_help_panel="Set up")
+def doctor(
+    config: ConfigArgument = INSTALLED_CONFIG,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """List the dongles, and name the cause and cure of set-up faults. Exits 1 on a fault."""
+    import msgspec
+
+    from airsift.doctor.examination import examine
+    from airsift.doctor.kernel import Kernel
+    from airsift.doctor.unit import Unit
+
+    installed = config.resolve() == INSTALLED_CONFIG.resolve()
+    unit = Unit.ask() if installed else None
+    before_any_config = installed and not unit and not os.path.lexists(config)
+    findings = []
+    for finding in examine(None if before_any_config else config, Kernel(), unit):
+        findings.append(finding)
+        if not as_json:
+            _print(finding)
+    if as_json:
+        print(msgspec.json.format(msgspec.json.encode(findings).decode()))
+    raise typer.Exit(any(finding.level == "fault" for finding in findings))
+
+
+def _print(finding: "Finding") -> None:
+    level = finding.level.upper() if finding.level == "fault" else finding.level
+    first, *rest = f"{finding.subject}: {finding.message}".split("\n")
+    if finding.cure:
+        rest.append(f"Cure: {finding.cure}")
+    print(f"{level:<8} {printable(first)}", flush=True)
+    for line in rest:
+        print(f"{'':<10} {printable(line)}", flush=True)
