@@ -8,7 +8,7 @@ for path in find_audio_files(["talk.mp3", "old-tapes/"]):
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -24,6 +24,8 @@ from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 log = logging.getLogger(__name__)
 
 FilePath: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[int], None] | None
+"""Is told how many bytes of a file have been read."""
 
 SUFFIXES = frozenset(
     {".wav", ".wave", ".bwf", ".rf64", ".w64", ".aif", ".aiff", ".au", ".caf", ".flac", ".mp2"}
@@ -64,7 +66,7 @@ def _walk(folder: str, above: tuple[Path, ...]) -> Iterator[str]:
             yield entry.path
 
 
-def read_audio_file(path: FilePath) -> Iterator[Audio]:
+def read_audio_file(path: FilePath, progress: Progress = None) -> Iterator[Audio]:
     """In constant memory. Raises InputError if the file is broken, perhaps after some blocks.
 
     A file that is cut short or damaged in places gives what it still holds, and logs a warning.
@@ -73,6 +75,8 @@ def read_audio_file(path: FilePath) -> Iterator[Audio]:
         decoding, samples = Decoding(container), 0
         for audio in decoding:
             samples += len(audio)
+            if progress:
+                progress(decoding.position_bytes)
             yield audio
         if not samples:
             raise ValueError("it holds no audio")

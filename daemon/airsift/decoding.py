@@ -15,7 +15,7 @@ from airsift_dsp.downmix import Downmix
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
 _BLOCK_S = 1.0  # Python's cost is by the block, and a live stream waits for one
-_RATES_HZ = range(1_000, 3_072_001)
+_LOWEST_RATE_HZ, _HIGHEST_RATE_HZ = 1_000, 3_072_000
 _LONGEST_PACKET_S = 10  # a damaged packet's length may be damaged too
 
 
@@ -29,7 +29,7 @@ class Decoding:
 
     def __init__(self, container: InputContainer) -> None:
         self._container = container
-        self.good_packets = self.bad_packets = 0
+        self.good_packets = self.bad_packets = self.position_bytes = 0
         self.damaged_s = 0.0
         self._error: Exception | None = None
 
@@ -46,6 +46,7 @@ class Decoding:
     def _frames(self) -> Iterator[av.AudioFrame | Audio]:
         try:
             for packet in self._container.demux(self._container.streams.audio[0]):
+                self.position_bytes = packet.pos or self.position_bytes
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
@@ -68,8 +69,7 @@ def _form(frame: av.AudioFrame | Audio) -> tuple[int, int, str] | None:
 
 
 def _convert(frames: Iterable[av.AudioFrame], rate_hz: int, channels: int) -> Iterator[Audio]:
-    if rate_hz not in _RATES_HZ:
-        raise ValueError(f"its sample rate of {rate_hz} Hz is not one of audio")
+    check_rate(rate_hz)
     downmix, to_floats = Downmix(), av.AudioResampler("flt")
     mono = (
         downmix(floats.to_ndarray().astype(np.float32, copy=False).reshape(-1, channels))
@@ -88,6 +88,12 @@ def _gather(frames: Iterable[av.AudioFrame], samples: int) -> Iterator[av.AudioF
             yield block
     if block := fifo.read():
         yield block
+
+
+def check_rate(rate_hz: float) -> None:
+    """A damaged header's 1 Hz would turn a small file into days of audio."""
+    if not _LOWEST_RATE_HZ <= rate_hz <= _HIGHEST_RATE_HZ:
+        raise ValueError(f"{rate_hz} Hz is no sample rate for audio")
 
 
 def resample(blocks: Iterable[Audio], rate_hz: float) -> Iterator[Audio]:

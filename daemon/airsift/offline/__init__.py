@@ -1,0 +1,1 @@
+"""Work on recordings that already exist: scoring, sifting and evaluation."""
