@@ -21,6 +21,8 @@ config=$root/etc/airsift/airsift.yaml
 secrets=$root/etc/airsift/secrets.env
 state=$root/var/lib/airsift
 cache=$root/var/cache/airsift
+previous= # the release that was installed when we began, if any
+restarted=
 declare -A places=(
     [airsift.service]=$root/etc/systemd/system
     [60-airsift.rules]=$root/etc/udev/rules.d
@@ -91,7 +93,7 @@ build() {
     local release=$1 trial
     local pip=("$release/bin/python" -m pip install --quiet --use-pep517 --no-deps)
     say "Building $release, which takes some minutes"
-    remove_releases_but "$(readlink "$current")"
+    remove_releases_but "$previous"
     "$python" -m venv "$release"
     "${pip[@]}" --only-binary :all: --no-binary systemd-python -r "$source/deploy/requirements.txt"
     "${pip[@]}" "$source"
@@ -132,47 +134,52 @@ free_dongles() {
 comes_up() {
     local pid
     say "Starting the service"
-    systemctl restart airsift || return
+    restarted=yes
+    systemctl restart airsift || return 1
     pid=$(unit MainPID)
     sleep 10
     [[ $pid != 0 && $(unit MainPID) == "$pid" ]]
 }
 
 needs_start() {
-    local release=$1 previous=$2
-    booted || return
-    [[ -z $previous || $(unit ActiveState) != inactive ]] || return # its operator has stopped it
+    local release=$1
+    booted || return 1
+    [[ -z $previous || $(unit ActiveState) != inactive ]] || return 1 # its operator has stopped it
     ! grep -qsF "$release/" "$root/proc/$(unit MainPID)/cmdline"
 }
 
 switch_to() {
-    local release=$1 previous=$2
+    local release=$1
     trap '' HUP INT PIPE TERM # a dropped SSH session must not stop us half way
     activate "$release"
     [[ $previous ]] || systemctl enable --quiet airsift
     if booted; then free_dongles; fi
-    if needs_start "$release" "$previous" && ! comes_up; then
+    if needs_start "$release" && ! comes_up; then
         journalctl --unit airsift --lines 20 --no-pager >&2 || true
-        [[ ${previous:-$release} != "$release" ]] ||
-            fail "the service does not start. Run: sudo airsift doctor"
-        activate "$previous"
-        systemctl restart airsift
-        fail "the new version does not start, so the old one runs again"
+        fail "the service does not stay up. Its log is above"
     fi
 }
 
+# Runs at any failure of an upgrade, and goes as far as it can.
+roll_back() {
+    set +e
+    activate "$previous"
+    if [[ $restarted ]]; then systemctl restart airsift; fi
+    say "Nothing was upgraded. The old version stays"
+}
+
 install_or_upgrade() {
-    local release previous plan
+    local release plan
     check_machine
     previous=$(readlink "$current") || true
-    [[ -z $previous ]] || trap '(($? == 0)) || say "Nothing was upgraded"' EXIT
+    [[ -z $previous ]] || trap roll_back EXIT
     install_packages
     create_account
     create_config
     release=$releases/$(release_name)
     [[ -e $release/complete ]] || build "$release"
     plan=$(as_airsift "$release/bin/airsift" check "$config") || fail "correct the config, and run this again"
-    switch_to "$release" "$previous"
+    switch_to "$release"
     trap - EXIT
     remove_releases_but "$release"
     as_airsift find "$cache" -mindepth 1 -maxdepth 1 ! -newer "$release/pyvenv.cfg" -exec rm -rf {} +

@@ -15,7 +15,11 @@ from airsift.health.status import DiskStatus
 
 _FOR_OTHER_DISKS = ("/mnt", "/media", "/run/media")
 # What deploy/airsift.service makes read-only or private.
-_CLOSED_TO_THE_SERVICE = ("/boot", "/etc", "/home", "/root", "/tmp", "/usr", "/var/tmp")
+CLOSED_TO_THE_SERVICE = (
+    *("/boot", "/efi", "/etc", "/usr"),
+    *("/home", "/root", "/run/user"),
+    *("/tmp", "/var/tmp"),
+)
 
 
 def check_storage(
@@ -48,7 +52,7 @@ def _is_below(path: Path, folders: tuple[str, ...]) -> bool:
 
 
 def _closed(root: Path, unit: Unit | None) -> Finding | None:
-    if unit and _is_below(root, _CLOSED_TO_THE_SERVICE) and not unit.grants(root):
+    if unit and _is_below(root, CLOSED_TO_THE_SERVICE) and not unit.grants(root):
         cure = "set storage.path to a folder in /var/lib/airsift, or on a disk of its own"
         return fault("storage", f"the service's sandbox keeps it from writing to {root}", cure)
     return None
