@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from airsift.config.load import ConfigFile
 from airsift.config.quantities import megahertz
@@ -10,10 +9,10 @@ from airsift.config.receiver import DONGLE, ReceiverConfig
 from airsift.config.schema import Config
 from airsift.config.tuning import DC_CLEARANCE_HZ, fits, group, is_dongle_rate, reach_hz, tune
 from airsift.errors import InputError
-from airsift.sources.dongle import Dongle
 from airsift.sources.iq_file import IqFile
-from airsift.sources.rtl_tcp import RtlTcp
-from airsift.sources.source import Source, TunerSettings
+from airsift.sources.pipe import Pipe, describe_capture
+from airsift.sources.source import Source
+from airsift.sources.stream import Stream
 from airsift_dsp.fm.channel import Channel
 
 
@@ -21,9 +20,9 @@ from airsift_dsp.fm.channel import Channel
 class ReceiverPlan:
     """All that a receiver is started with. While it stays equal, a reload leaves that one be."""
 
-    source: Source
+    source: Source | Stream
     channels: dict[str, Channel]
-    """By station."""
+    """By station. A stream is a receiver of its own, whose one channel means nothing."""
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,21 @@ class Plan:
     config: Config
     receivers: dict[str, ReceiverPlan]
 
+    def recovery_command(self, name: str) -> tuple[str, ...] | None:
+        receiver = self.config.receivers.get(name)
+        return receiver.recovery_command if receiver else None
+
     def warnings(self) -> list[str]:
         return [
             f"{station} lies {abs(channel.offset_hz) / 1e3:g} kHz from the centre of {name}, "
             "where a dongle's DC spike can add noise"
             for name, receiver in self.receivers.items()
             for station, channel in receiver.channels.items()
-            if abs(channel.offset_hz) < DC_CLEARANCE_HZ
+            if receiver.source.center_hz and abs(channel.offset_hz) < DC_CLEARANCE_HZ
         ] + [
             f"receiver {name} has no station, and stays idle"
             for name in self.config.receivers
-            if name not in self.receivers
+            if name not in self.receivers and "receivers" in self.config.model_fields_set
         ]
 
 
@@ -67,26 +70,36 @@ class _Planner:
     def __init__(self, file: ConfigFile) -> None:
         self._error = file.error
         self._config = file.validate()
-        self._files: dict[str, IqFile] = {}
+        self._files: dict[str, IqFile | Pipe] = {}
         self._slots = {name: self._slot(name, r) for name, r in self._config.receivers.items()}
-        self._frequencies = {name: s.frequency_hz for name, s in self._config.stations.items()}
+        stations = self._config.stations.items()
+        self._frequencies = {name: s.frequency_hz for name, s in stations if s.frequency_hz}
 
     def plan(self) -> Plan:
         self._check_serials()
         self._place_pinned()
         self._place_free()
         used = [name for name, slot in self._slots.items() if slot.stations]
-        return Plan(self._config, {name: self._receiver(name) for name in used})
+        receivers = {name: self._receiver(name) for name in used}
+        for station, config in self._config.stations.items():
+            if config.stream:
+                name = station
+                while name in receivers or name in self._config.receivers:
+                    name += " stream"
+                source = Stream(config.stream.get_secret_value())
+                receivers[name] = ReceiverPlan(source, {station: Channel(0)})
+        return Plan(self._config, receivers)
 
     def _slot(self, name: str, receiver: ReceiverConfig) -> _Slot:
         center_hz, rate_hz = receiver.center_hz, receiver.sample_rate_hz
         if isinstance(receiver.source, Path):
             try:
-                file = self._files[name] = IqFile.describe(
-                    receiver.source, receiver.format, center_hz, rate_hz, receiver.start
-                )
+                file = describe_capture(receiver.source, receiver.stated)
+                if receiver.source in (f.path for f in self._files.values() if isinstance(f, Pipe)):
+                    raise InputError(f"another receiver reads {file}. Give this one its own source")
             except InputError as error:
                 raise self._error(["receivers", name, "source"], str(error)) from None
+            self._files[name] = file
             return _Slot(file.center_hz, file.sample_rate_hz, {})
         if rate_hz and not is_dongle_rate(rate_hz):
             raise self._error(
@@ -156,15 +169,7 @@ class _Planner:
     def _receiver(self, name: str) -> ReceiverPlan:
         slot, receiver = self._slots[name], self._config.receivers[name]
         center_hz, rate_hz = tune(list(slot.stations.values()), slot.center_hz, slot.rate_hz)
-        tuner = TunerSettings(center_hz, rate_hz, receiver.gain_db, receiver.ppm, receiver.bias_tee)
-        source: Source
-        if name in self._files:
-            source = self._files[name]
-        elif receiver.source == DONGLE:
-            source = Dongle(tuner, receiver.serial)
-        else:
-            address = urlsplit(str(receiver.source).removeprefix("rtl_tcp:"))
-            source = RtlTcp(tuner, str(address.hostname), int(address.port or 0))
+        source = self._files.get(name) or receiver.tuner(center_hz, rate_hz)
         channels = {
             station: Channel(frequency_hz - center_hz, self._config.stations[station].deemphasis_s)
             for station, frequency_hz in sorted(slot.stations.items(), key=lambda item: item[1])

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from airsift.archive.timeline import State
 from airsift.config.schema import AlarmConfig, AlarmsConfig
-from airsift.health.status import Alarm, Status
+from airsift.config.station import StationConfig
+from airsift.health.status import Alarm, StationStatus, Status
 
 Faults = Mapping[tuple[str, str], str]
 """A message for each kind and subject that is at fault now."""
@@ -14,14 +15,18 @@ Faults = Mapping[tuple[str, str], str]
 _DELAYS_S = {  # to raise and to clear; other kinds are raised at once
     "no_signal": (120.0, 30.0),
     "dead_air": (120.0, 30.0),
+    "no_rds": (120.0, 30.0),
     "receiver_down": (30.0, 30.0),
     "disk": (0.0, 30.0),
 }
 _OTHER_DELAYS_S = (0.0, 30.0)
+_RDS_SNR_DB = 22.0  # any station's RDS is readable from here up
 DISK_WARNING_DAYS = 7
 
 
-def faults_of(status: Status) -> Iterator[tuple[tuple[str, str], str]]:
+def faults_of(
+    status: Status, configs: Mapping[str, StationConfig] | None = None
+) -> Iterator[tuple[tuple[str, str], str]]:
     for receiver in status.receivers:
         if receiver.problem:
             yield ("receiver_down", receiver.name), receiver.problem
@@ -32,10 +37,26 @@ def faults_of(status: Status) -> Iterator[tuple[tuple[str, str], str]]:
             yield ("dead_air", station.name), "the station is on the air, but silent"
         if station.problem:
             yield ("detector", station.name), f"{station.problem}. All audio is being kept"
+        if configs and station.name in configs:
+            yield from _identity_faults(station, configs[station.name].expected_pis)
     if status.disk.problem:
         yield ("disk", "storage"), f"not recording: {status.disk.problem}"
     elif (days := status.disk.days_left) is not None and days < DISK_WARNING_DAYS:
         yield ("disk_filling", "storage"), f"the disk will be full in {days:.1f} days"
+
+
+def _identity_faults(
+    station: StationStatus, pis: tuple[str, ...]
+) -> Iterator[tuple[tuple[str, str], str]]:
+    if not pis:
+        return
+    expected = f"where PI {' or '.join(pis)} is expected"
+    if station.rds and station.rds.pi not in pis:
+        message = f"another station is on the frequency: PI {station.rds.pi}, {expected}"
+        yield ("wrong_station", station.name), message
+    elif not station.rds and station.signal and station.signal.snr_db >= _RDS_SNR_DB:
+        message = f"a clear signal has no RDS, {expected}: it may be another station"
+        yield ("no_rds", station.name), message
 
 
 @dataclass

@@ -12,10 +12,11 @@ from airsift.config.plan import ReceiverPlan
 from airsift.health.hooks import run_command
 from airsift.health.status import ReceiverStatus
 from airsift.pipeline.clock import LiveClock, RecordedClock, StreamClock
+from airsift.service.inputs import Relay, input_of
 from airsift.service.monitor import Monitor
-from airsift.sources.intake import Intake
 from airsift.sources.pace import Loss
-from airsift.sources.source import Samples, SourceError
+from airsift.sources.source import Samples, Source, SourceError
+from airsift.sources.stream import Stream
 from airsift_dsp.fm.receiver import Receiver
 
 log = logging.getLogger(__name__)
@@ -49,7 +50,8 @@ class Listener:
         self._gap_written_at = self._recovered_at = -_RECOVERY_INTERVAL_S
         self._lag_s = self._dropped_s = self._offset_s = 0.0
         self._restarts = 0
-        self._receiver: Receiver | None = None
+        self._input = input_of(plan.source)
+        self._receiver: Receiver | Relay | None = None
         self._log = logging.LoggerAdapter(log, {"RECEIVER": name})
         self._stop = threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"receiver {name}", daemon=True)
@@ -80,21 +82,23 @@ class Listener:
             sample_rate_hz=source.sample_rate_hz,
             state=self._state,
             problem=self._problem,
+            gain_db=self._input.gain_db,
             lag_s=round(self._lag_s, 3),
             dropped_s=round(self._dropped_s, 3),
             restarts=self._restarts,
         )
 
     def _run(self) -> None:
-        if (start := self.plan.source.start) is not None:
-            self._attempt(lambda: self._replay(start))
+        source = self.plan.source
+        if not isinstance(source, Stream) and (start := source.start) is not None:
+            self._attempt(lambda: self._replay(source, start))
             self._state = "ended"
             return
         self._write_gap(time.time())
         self._unheard_because = "the receiver was starting"
         failures, outage_began = 0, time.monotonic()
         while not self._stop.is_set() and not self._attempt(self._listen):
-            now = time.monotonic()
+            now = self.turned_at = time.monotonic()
             if self._offset_s > _MENDED_S:
                 failures, outage_began = 0, now
             if (failures := failures + 1) >= _FAILURES_BEFORE_RECOVERY:
@@ -125,8 +129,8 @@ class Listener:
             return False
         return True
 
-    def _replay(self, start: float) -> None:
-        with closing(self.plan.source.open()) as feed:
+    def _replay(self, source: Source, start: float) -> None:
+        with closing(source.open()) as feed:
             self._begin_stream(RecordedClock(start))
             while not self._stop.is_set():
                 self.turned_at = time.monotonic()
@@ -136,8 +140,8 @@ class Listener:
                     self._receive(samples)
 
     def _listen(self) -> None:
-        source, clock = self.plan.source, LiveClock(0)
-        for event in Intake(source.open(), source.sample_rate_hz, self._stop):
+        clock = LiveClock(0)
+        for event in self._input.events(self._stop):
             self.turned_at = time.monotonic()
             if isinstance(event, Loss):
                 self._lose(event)
@@ -156,8 +160,7 @@ class Listener:
         self._unheard_because = loss.reason
 
     def _begin_stream(self, clock: StreamClock) -> None:
-        channels = list(self.plan.channels.values())
-        self._receiver = Receiver(self.plan.source.sample_rate_hz, channels)
+        self._receiver = self._input.receiver(list(self.plan.channels.values()))
         for monitor in self.monitors:
             monitor.begin(clock, self._offset_s)
         if self._state != "listening":

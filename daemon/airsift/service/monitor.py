@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterable
 
+from airsift.archive.sidecar import Rds
 from airsift.archive.spool import Decided
 from airsift.archive.timeline import Chunk, State
 from airsift.health.status import StationStatus
 from airsift.pipeline.clock import RecordedClock, StreamClock
 from airsift.pipeline.station import Settings, Station, signal_of
 from airsift.service.backlog import Item, Unheard
+from airsift_dsp.fm.rds.station import StationInfo
 from airsift_dsp.fm.receiver import Heard
 from airsift_dsp.fm.reception import Reception
 from airsift_dsp.signals import Audio
@@ -29,6 +31,7 @@ class Monitor:
         self._speech_s = self._kept_s = 0.0
 
     def begin(self, clock: StreamClock, offset_s: float) -> None:
+        self.station.rds = None
         self.station.begin(clock, offset_s)
         self._listening = True
 
@@ -37,13 +40,14 @@ class Monitor:
             tap(heard.audio)
         if heard.receptions:
             self._reception = heard.receptions[-1]
+        self.station.rds = _rds_of(heard.station_info) if heard.station_info else None
         self._pass_on(self.station(heard.audio, heard.receptions))
 
     def end(self) -> None:
         self._listening = False
         self._pass_on(self.station.flush())
         self._deliver([Unheard(self.name)])
-        self._reception = self._latest = None
+        self._reception = self._latest = self.station.rds = None
 
     def unheard(self, end: float, reason: str) -> None:
         self._deliver([Unheard(self.name, end, reason)])
@@ -76,3 +80,7 @@ class Monitor:
             self._kept_s += chunk.duration_s * chunk.kept
         if decided:
             self._deliver(decided)
+
+
+def _rds_of(info: StationInfo) -> Rds:
+    return Rds(f"{info.pi:04X}", info.name, info.programme_type, info.radiotext)

@@ -4,8 +4,9 @@
     python -m airsift.sources.capture           print the serials on the bus, in JSON
 
 Standard input is a socket. We send one byte when ready to open the dongle, then samples. The
-daemon sends gains in dB, one a line; when its end closes, for whatever reason, we exit. The cause
-of a failure goes to standard output. Closing a dongle can hang, so that is left to the kernel.
+daemon sends changes of setting, one a line; when its end closes, for whatever reason, we exit. The
+cause of a failure goes to standard output. Closing a dongle can hang, so that is left to the
+kernel.
 """
 
 import ctypes
@@ -64,7 +65,7 @@ def _obey(link: socket.socket, opened: list[Any]) -> NoReturn:
     try:
         for line in link.makefile():
             for dongle in opened:
-                dongle.gain = float(line)
+                setattr(dongle, *json.loads(line))
     finally:
         os._exit(0)
 

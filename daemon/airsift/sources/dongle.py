@@ -54,14 +54,20 @@ class DongleFeed(SocketFeed):
         return super().read()
 
     def set_gain(self, gain_db: float) -> None:
-        with suppress(OSError):  # the next read reports a dead process
-            self._socket.send(f"{gain_db}\n".encode(), socket.MSG_DONTWAIT)
+        self._set("gain", gain_db)
+
+    def set_center(self, center_hz: int) -> None:
+        self._set("center_freq", center_hz)
 
     def close(self) -> None:
         super().close()
         self._process.kill()
         with suppress(subprocess.TimeoutExpired):  # stuck in the kernel: reaped when it lets go
             self._process.communicate(timeout=2)
+
+    def _set(self, name: str, value: float) -> None:
+        with suppress(OSError):  # the next read reports a dead process
+            self._socket.send(f"{json.dumps([name, value])}\n".encode(), socket.MSG_DONTWAIT)
 
     def _explain(self, failure: str) -> str:
         try:

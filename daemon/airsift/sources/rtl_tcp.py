@@ -52,7 +52,7 @@ class RtlTcpFeed(SocketFeed):
             raise SourceError("the server is not rtl_tcp: check the port")
         self._send(_Command.SAMPLE_RATE, settings.sample_rate_hz)
         self._send(_Command.PPM, settings.ppm)
-        self._send(_Command.FREQUENCY, settings.center_hz)
+        self.set_center(settings.center_hz)
         self._send(_Command.DIGITAL_AGC, 0)
         self._send(_Command.MANUAL_GAIN, 1)
         self.set_gain(settings.first_gain_db)
@@ -61,6 +61,9 @@ class RtlTcpFeed(SocketFeed):
 
     def set_gain(self, gain_db: float) -> None:
         self._send(_Command.GAIN_TENTHS_DB, round(10 * gain_db))
+
+    def set_center(self, center_hz: int) -> None:
+        self._send(_Command.FREQUENCY, center_hz)
 
     def _send(self, command: _Command, value: int) -> None:
         try:

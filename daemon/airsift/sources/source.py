@@ -1,5 +1,6 @@
 """What every source offers."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeAlias
 
@@ -22,6 +23,16 @@ class Feed(Protocol):
         """The next block, or None at the end of a file. A live feed fails rather than hang."""
 
     def close(self) -> None: ...
+
+
+class TunerFeed(Feed, Protocol):
+    """An open tuner. A change takes hold some blocks later, with no gap."""
+
+    def read(self) -> Samples: ...
+
+    def set_gain(self, gain_db: float) -> None: ...
+
+    def set_center(self, center_hz: int) -> None: ...
 
 
 class Source(Protocol):
@@ -56,7 +67,7 @@ class TunerSettings:
 
 
 @dataclass(frozen=True)
-class Tuner:
+class Tuner(ABC):
     """A live source."""
 
     settings: TunerSettings
@@ -72,3 +83,6 @@ class Tuner:
     @property
     def start(self) -> None:
         return None
+
+    @abstractmethod
+    def open(self) -> TunerFeed: ...

@@ -26,6 +26,10 @@ def check(config: ConfigArgument = INSTALLED_CONFIG) -> None:
         load_model(path)
     for name, receiver in plan.receivers.items():
         source = receiver.source
+        if source.center_hz is None:
+            (station,) = receiver.channels
+            print(f"Stream {station}: {source}, keeps {stations[station].keep}\n")
+            continue
         tuning = f"centre {megahertz(source.center_hz)}, {source.sample_rate_hz / 1e6:g} MS/s"
         print(f"Receiver {name}: {source}, {tuning}")
         print_table(
@@ -33,7 +37,7 @@ def check(config: ConfigArgument = INSTALLED_CONFIG) -> None:
             (
                 [
                     f"  {station}",
-                    megahertz(stations[station].frequency_hz),
+                    megahertz(source.center_hz + channel.offset_hz),
                     f"{channel.offset_hz / 1e3:+g} kHz",
                     stations[station].keep,
                 ]
