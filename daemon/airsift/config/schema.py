@@ -27,6 +27,8 @@ class AlarmsConfig(Section):
     dead_air: AlarmConfig | None = None
     receiver_down: AlarmConfig | None = None
     disk: AlarmConfig | None = None
+    wrong_station: AlarmConfig | None = None
+    no_rds: AlarmConfig | None = None
 
 
 class HookConfig(Section):

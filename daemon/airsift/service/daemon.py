@@ -115,7 +115,7 @@ class Daemon:
 
     def tick(self) -> Status:
         """Raises and clears alarms."""
-        faults = dict(faults_of(self.status()))
+        faults = dict(faults_of(self.status(), self.plan.config.stations))
         for companion in self.companions:
             faults |= companion.faults()
         for alarm, raised in self._alarms.observe(faults, time.monotonic()):
@@ -171,7 +171,7 @@ class Daemon:
                 self._archivist.backlog.wait_for_room,
                 unheard_because=unheard_because,
             )
-            listener.recovery_command = config.receivers[name].recovery_command
+            listener.recovery_command = plan.recovery_command(name)
             if name not in kept:
                 listener.start()
         self._listeners = listeners
