@@ -1,4 +1,5 @@
 import time
+from types import SimpleNamespace
 
 import msgspec
 import pytest
@@ -9,6 +10,7 @@ from airsift.archive.layout import DAY_S
 from airsift.archive.retention import Now, Retention
 from airsift.config.schema import Config
 from airsift.health.forecast import TIMELINE_BYTES_PER_DAY, days_left, measured_days_left
+from airsift.service import housekeeper
 from tests.support.archives import NOON, decide, record, store
 from tests.support.radio import pattern
 
@@ -27,6 +29,19 @@ def left(paths):
 
 def at(days, stepped_s=0):
     return Now(wall_clock=NOON + days * DAY_S + stepped_s, age_clock=NOON + days * DAY_S)
+
+
+class Lacking:
+    """A bucket that has everything but these days."""
+
+    def __init__(self, *days):
+        self._days = days
+
+    def lacks(self, recording):
+        return recording.day in self._days
+
+    def lacks_timeline(self, station, day):
+        return day in self._days
 
 
 def test_age_takes_the_old(tmp_path, five_days):
@@ -48,9 +63,32 @@ def test_starred_spared_and_foreign_files_stay(tmp_path, five_days):
     five_days[1].write_bytes(b"edited by the user")
     foreign = five_days[3].with_name("news_20260104T000000Z.flac")
     foreign.write_bytes(b"not ours")
-    Retention(tmp_path, spare=lambda recording: recording.day == "2026-01-03").free(10**12)
+    Retention(tmp_path, Lacking("2026-01-03")).free(10**12)
     assert left(five_days) == "kkk.."
     assert foreign.exists()
+
+
+def test_no_limit_takes_what_is_not_uploaded(tmp_path, five_days):
+    retention = Retention(tmp_path, Lacking("2026-01-01", "2026-01-04"))
+    retention.limit_age("news", 2.5 * DAY_S, at(4))
+    assert left(five_days) == "k.kkk"
+    retention.limit_size([], 1)
+    assert left(five_days) == "k..k."
+    retention.limit_timeline("news", DAY_S, at(10))
+    assert [path.with_name(layout.TIMELINE).exists() for path in five_days] == [1, 0, 0, 1, 0]
+
+
+def test_a_full_disk_takes_what_is_not_uploaded_last_and_says_so(tmp_path, five_days, monkeypatch):
+    size = five_days[0].stat().st_size
+    archivist = SimpleNamespace(age_clock=AgeClock(tmp_path))
+    keeper = housekeeper.Housekeeper(config(tmp_path, when_full="delete_oldest"), archivist)
+    keeper.spare = Lacking("2026-01-01", "2026-01-02")
+    monkeypatch.setattr(housekeeper, "room_bytes", lambda *_: (0, 4 * size))  # wants two gone
+    keeper.worker.run_once()
+    assert (left(five_days), keeper.faults()) == ("kk..k", {})
+    keeper.worker.run_once()
+    assert left(five_days) == ".k..."
+    assert keeper.faults()["upload_lost", "storage"].endswith("before their upload: 1")
 
 
 @pytest.mark.parametrize("stepped_s", [YEAR_S, -YEAR_S])

@@ -1,9 +1,10 @@
 """Deleting: only what the config asks for, and only what airsift wrote."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
 from airsift.archive import index, layout, notes, timeline
 from airsift.archive.index import Recording, Selection
@@ -24,11 +25,22 @@ class Now:
         return min(self.wall_clock - end, self.age_clock - age_clock) > max_age_s
 
 
-class Retention:
-    """Each method returns the recordings that it deleted. Starred ones are never taken."""
+class Elsewhere(Protocol):
+    """Another place that is to hold a copy of the archive."""
 
-    def __init__(self, root: Path, spare: Callable[[Recording], bool] = lambda _: False) -> None:
-        self._root, self._spare = root, spare
+    def lacks(self, recording: Recording) -> bool: ...
+
+    def lacks_timeline(self, station: str, day: str) -> bool: ...
+
+
+class Retention:
+    """Each method returns the recordings that it deleted.
+
+    Starred ones are never taken, nor is anything that `spare_for` lacks.
+    """
+
+    def __init__(self, root: Path, spare_for: Elsewhere | None = None) -> None:
+        self._root, self._elsewhere = root, spare_for
 
     def limit_age(self, station: str, max_age_s: float, now: Now) -> list[Recording]:
         return [
@@ -57,6 +69,8 @@ class Retention:
     def limit_timeline(self, station: str, max_age_s: float, now: Now) -> None:
         """Days that hold the operator's labels stay."""
         for day in layout.days(self._root, station, end=now.wall_clock - max_age_s - layout.DAY_S):
+            if self._elsewhere and self._elsewhere.lacks_timeline(station, day):
+                continue
             entries = list(timeline.read_day(self._root, station, day))
             if not entries or not isinstance(header := entries[0], timeline.Header):
                 continue
@@ -65,6 +79,9 @@ class Retention:
             labelled = any(isinstance(entry, timeline.Label) for entry in entries)
             if now.has_aged(end, last_written, max_age_s) and not labelled:
                 _remove(timeline.path_of(self._root, station, day))
+
+    def _spare(self, recording: Recording) -> bool:
+        return bool(self._elsewhere and self._elsewhere.lacks(recording))
 
     def _oldest(self, selection: Selection) -> Iterator[Recording]:
         """A page at a time, while the caller deletes some of them."""

@@ -64,10 +64,6 @@ def write_received(root: Path, received: Received) -> None:
     durable.replace(_path(root, received.box), msgspec.json.encode(received))
 
 
-def forget(root: Path, box: str) -> None:
-    _path(root, box).unlink(missing_ok=True)
-
-
 def write_checked(root: Path, moment: float) -> None:
     durable.make_folder(root, _folder(root))
     durable.replace(_folder(root) / "checked", msgspec.json.encode(_Check(at=moment)))

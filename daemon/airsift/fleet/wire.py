@@ -16,6 +16,7 @@ from urllib.parse import unquote
 import msgspec
 
 from airsift.archive.layout import DAY_S, check_station_name, folder_name
+from airsift.archive.sidecar import Sidecar
 from airsift.config.upload import check_box_name
 from airsift.errors import InputError
 
@@ -64,6 +65,17 @@ class _Versioned(msgspec.Struct):
 def central_name(box: str, station: str) -> str:
     """What a box's station is called in the mirror. Raises ValueError if it cannot be."""
     return check_station_name(f"{box}/{station}")
+
+
+def with_audio_of(old: Sidecar, new: Sidecar) -> Sidecar:
+    """A sidecar may be revised, but audio that has arrived is never replaced."""
+    return msgspec.structs.replace(
+        new,
+        codec=old.codec,
+        sample_rate=old.sample_rate,
+        size_bytes=old.size_bytes,
+        sha256=old.sha256,
+    )
 
 
 def box_prefix(box: str) -> str:
