@@ -15,12 +15,14 @@ def run(config: ConfigArgument = INSTALLED_CONFIG) -> None:
     signals = Signals()
 
     from airsift.config.plan import load_plan
+    from airsift.fleet.uploader import Uploader
     from airsift.service.daemon import Daemon
     from airsift.service.systemd import set_up_logging
 
     plan = load_plan(config)
     set_up_logging()
     daemon = Daemon(plan)
+    daemon.companions += [Uploader(daemon)]
     supervise(daemon, signals, lambda: load_plan(config))
     if not daemon.succeeded:
         raise typer.Exit(1)
