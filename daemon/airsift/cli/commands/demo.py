@@ -1,13 +1,19 @@
 """`airsift demo`."""
 
+import shlex
+import sys
 import tempfile
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from airsift.cli.output import clock_time
+
+if TYPE_CHECKING:
+    from airsift.config.schema import Config
+    from airsift.service.supervise import Signals
 
 app = typer.Typer()
 
@@ -35,8 +41,9 @@ def demo(
     folder = (output or Path(tempfile.mkdtemp(prefix="airsift-demo-"))).absolute()
     daemon, bars, began = Daemon(demo_plan(folder)), Bars(), time.monotonic()
     daemon.on_decided.append(bars.add)
+    interrupted = None
     with Live(bars, refresh_per_second=10) as live, daemon:
-        while not daemon.finished and not signals.wait(0.1):
+        while not daemon.finished and not (interrupted := signals.wait(0.1)):
             continue
     print("\n" * (not live.console.is_terminal))
     for recording in find(folder, Selection(), order="station, start"):
@@ -44,3 +51,22 @@ def demo(
     print(f"\nKept {bars.share_kept():.0%} of the airtime, in {time.monotonic() - began:.1f} s.")
     if not daemon.succeeded:
         raise typer.Exit(1)
+    if sys.stdout.isatty() and not interrupted:
+        _serve(folder, daemon.plan.config, signals)
+    else:
+        print(f"To see and hear it: airsift console {shlex.quote(str(folder))}")
+
+
+def _serve(folder: Path, config: "Config", signals: "Signals") -> None:
+    from airsift.config.web import WebConfig
+    from airsift.web.console import Console
+    from airsift.web.site import Site
+
+    try:
+        console = Console(Site(folder, config), WebConfig.model_validate({}))
+    except OSError:  # a real daemon has the usual port
+        console = Console(Site(folder, config), WebConfig.model_validate({"listen": "127.0.0.1:0"}))
+    print(f"\nSee and hear it at {console.server.url} (Ctrl-C ends the demo)")
+    while not signals.wait(3600):
+        continue
+    console.close()

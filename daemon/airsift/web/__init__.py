@@ -1,0 +1,1 @@
+"""The operator's console: a JSON API over an archive, and the pages that use it."""

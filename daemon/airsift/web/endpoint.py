@@ -1,0 +1,101 @@
+"""From a plain function to a route: checked parameters in, JSON out, run off the event loop."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Annotated, Any, Self, TypeVar, get_origin, get_type_hints
+
+import msgspec
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from airsift.config.quantities import parse_time
+from airsift.errors import InputError
+from airsift.web.site import Site
+
+
+def _moment(value: object) -> float:
+    with suppress(ValueError):
+        return float(str(value))
+    return parse_time(value)
+
+
+Moment = Annotated[float, BeforeValidator(_moment), Field(ge=0, le=2**35)]
+"""Seconds since 1970, or ISO 8601."""
+
+
+class Parameters(BaseModel):
+    """A query string, or a JSON body. Any `station` in it is checked to exist."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+class Stretch(Parameters):
+    start: Moment
+    end: Moment
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.start >= self.end:
+            raise ValueError("end must be after start")
+        return self
+
+    def limit(self, longest_s: float, in_words: str) -> None:
+        if self.end - self.start > longest_s:
+            raise InputError(f"this range is longer than {in_words}. Choose a shorter one")
+
+
+class OfStation(Parameters):
+    station: str
+
+
+_P = TypeVar("_P", bound=Parameters)
+
+
+def endpoint(
+    method: str, path: str, handle: Callable[[Site, Any], object], *, slow: bool = False
+) -> Route:
+    """`handle(site, given)` names its parameters by the annotation of `given`."""
+    kind = get_type_hints(handle)["given"]
+
+    async def respond(request: Request) -> Response:
+        site: Site = request.app.state.site
+        given = await parameters_of(request, kind)
+
+        def job() -> Response:
+            if (station := getattr(given, "station", [])) != []:
+                site.check_stations(*([station] if isinstance(station, str) else station))
+            answer = handle(site, given)
+            return answer if isinstance(answer, Response) else json_response(answer)
+
+        return await (site.slow if slow else site.quick)(job)
+
+    return Route(path, respond, methods=[method])
+
+
+async def parameters_of(request: Request, kind: type[_P]) -> _P:
+    try:
+        if request.method in ("POST", "PUT"):
+            # A form on another site can post anything but JSON.
+            if not request.headers.get("content-type", "").startswith("application/json"):
+                raise HTTPException(415, "send JSON, with Content-Type: application/json")
+            return kind.model_validate_json(await request.body())
+        query = request.query_params
+        lists = [n for n, f in kind.model_fields.items() if get_origin(f.annotation) is list]
+        return kind.model_validate({k: query.getlist(k) if k in lists else query[k] for k in query})
+    except ValidationError as error:
+        first = error.errors()[0]
+        message = first["msg"].removeprefix("Value error, ")
+        raise InputError(": ".join([*map(str, first["loc"][:1]), message])) from None
+
+
+def json_response(answer: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(answer), status, media_type="application/json")
+
+
+def refusal(error: HTTPException) -> Response:
+    response = json_response({"error": error.detail}, error.status_code)
+    response.headers.update(error.headers or {})
+    return response
