@@ -5,6 +5,7 @@ After a crash at any step, publishing the same spool again finishes the job and 
 """
 
 import hashlib
+import logging
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -12,13 +13,17 @@ from statistics import median_low
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from airsift.archive import durable, layout
 from airsift.archive.codecs import Pcm, stored_rate_hz, write_audio
 from airsift.archive.layout import AudioFormat
-from airsift.archive.sidecar import MedianReception, Sidecar, read_sidecar
+from airsift.archive.sidecar import Layer, MedianReception, Sidecar, read_sidecar
 from airsift.archive.spool import Decided, read_spool
-from airsift_dsp.signals import AUDIO_RATE_HZ
+from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+from airsift_dsp.speech.frames import FrameClass
+
+log = logging.getLogger(__name__)
 
 
 def publish(root: Path, spool: Path, codec: AudioFormat) -> tuple[Path, Sidecar] | None:
@@ -91,7 +96,25 @@ def _encode(spool: Path, target: Path, codec: AudioFormat) -> Sidecar:
         scores=[decided.chunk.score for decided in chunks],
         reception=_median_reception(chunks),
         rds=next((decided.rds for decided in reversed(chunks) if decided.rds), None),
+        layers=_layers(spool) if any(decided.frames for decided in chunks) else None,
     )
+
+
+def _layers(spool: Path) -> dict[Layer, list[tuple[float, float]]] | None:
+    """From the frame outputs that the detector left in the spool. None if that fails."""
+
+    def unpack(decided: Decided) -> tuple[Audio, NDArray[np.float32] | None]:
+        audio = np.frombuffer(decided.pcm, "<i2") / np.float32(32768)
+        frames = np.frombuffer(decided.frames, "<f2").reshape(-1, len(FrameClass))
+        return audio, frames.astype(np.float32) if len(frames) else None
+
+    try:
+        from airsift_dsp.layers.by_network import layers_from_frames  # loads numba
+
+        return layers_from_frames(map(unpack, read_spool(spool)))
+    except Exception:
+        log.exception("Could not find the layers of a recording, which is kept without them")
+        return None
 
 
 def _median_reception(chunks: list[Decided]) -> MedianReception | None:

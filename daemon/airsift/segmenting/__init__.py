@@ -1,0 +1,1 @@
+"""Layers of audio files: finding, writing and scoring them, and training the mixtures."""

@@ -1,0 +1,45 @@
+"""Layers from the frame outputs of the detector's network."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from airsift_dsp.layers.decoder import Decoder, Penalties, to_layers
+from airsift_dsp.layers.levels import favour_silence, frame_levels_dbfs
+from airsift_dsp.layers.stretches import Layers
+from airsift_dsp.layers.viterbi import Scores
+from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+from airsift_dsp.speech.detector import Detector
+from airsift_dsp.speech.frames import FrameClass
+from airsift_dsp.speech.model import Model
+
+PENALTIES = Penalties(switch=5, background=20)
+
+_UNJUDGED = np.where(np.arange(len(FrameClass)) == FrameClass.SILENCE, 0, -1e3)
+
+
+def segment_by_network(
+    blocks: Iterable[Audio], model: Model, *, penalties: Penalties = PENALTIES
+) -> Layers:
+    """`blocks` may be of any size. `model` must have a network."""
+
+    def chunks() -> Iterator[tuple[Audio, Scores | None]]:
+        detector = Detector(model)
+        for block in blocks:
+            yield from ((scored.audio, scored.frames) for scored in detector(block))
+        yield from ((scored.audio, scored.frames) for scored in detector.flush())
+
+    return layers_from_frames(chunks(), penalties=penalties)
+
+
+def layers_from_frames(
+    chunks: Iterable[tuple[Audio, Scores | None]], *, penalties: Penalties = PENALTIES
+) -> Layers:
+    """Each chunk's audio with its `Scored.frames`. A chunk that has none is in no layer."""
+    decoder, samples = Decoder(penalties), 0
+    for audio, frames in chunks:
+        levels_dbfs = frame_levels_dbfs(audio)
+        scores = np.tile(_UNJUDGED, (len(levels_dbfs), 1)) if frames is None else frames
+        decoder(favour_silence(scores, levels_dbfs))
+        samples += len(audio)
+    return to_layers(decoder.flush(), samples / AUDIO_RATE_HZ)
