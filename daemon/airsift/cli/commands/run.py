@@ -18,11 +18,12 @@ def run(config: ConfigArgument = INSTALLED_CONFIG) -> None:
     from airsift.fleet.uploader import Uploader
     from airsift.service.daemon import Daemon
     from airsift.service.systemd import set_up_logging
+    from airsift.web.companion import ConsoleCompanion
 
     plan = load_plan(config)
     set_up_logging()
     daemon = Daemon(plan)
-    daemon.companions += [Uploader(daemon)]
+    daemon.companions += [ConsoleCompanion(daemon), Uploader(daemon)]
     supervise(daemon, signals, lambda: load_plan(config))
     if not daemon.succeeded:
         raise typer.Exit(1)
