@@ -95,6 +95,12 @@ def json_response(answer: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(answer), status, media_type="application/json")
 
 
+def csv_response(name: str, text: str) -> Response:
+    attachment = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
+    # Excel takes a CSV file for UTF-8 only if it has the byte-order mark.
+    return Response(text.encode("utf-8-sig"), 200, attachment, "text/csv")
+
+
 def refusal(error: HTTPException) -> Response:
     response = json_response({"error": error.detail}, error.status_code)
     response.headers.update(error.headers or {})

@@ -13,6 +13,7 @@ from airsift.archive.summaries import Summaries
 from airsift.config.schema import Config
 from airsift.health.status import Status, ask_status
 from airsift.web.lane import Lane
+from airsift.web.search import Search
 from airsift_dsp.signals import Audio
 from airsift_dsp.speech.model import Model
 
@@ -37,6 +38,7 @@ class Site:
         self.live_places = threading.Semaphore(12)
         self.candidates: dict[str, Model] = {}
         """For each station, the model that was last trained and is not applied yet."""
+        self.search: Search | None = None
         self.closing = threading.Event()
 
     def status(self) -> Status | None:
@@ -58,3 +60,5 @@ class Site:
     def close(self) -> None:
         self.quick.close()
         self.slow.close()
+        if self.search:
+            self.search.stop()

@@ -2,7 +2,6 @@
 
 import io
 import math
-from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -17,7 +16,7 @@ from airsift.archive.index import Recording, Selection
 from airsift.archive.sidecar import Layer, Sidecar, read_sidecar
 from airsift.archive.summaries import midnight_of
 from airsift.errors import InputError
-from airsift.web.endpoint import Moment, OfStation, Parameters, endpoint
+from airsift.web.endpoint import Moment, OfStation, Parameters, csv_response, endpoint
 from airsift.web.site import Site
 
 _MAX_CSV_ROWS = 100_000
@@ -123,16 +122,9 @@ def _table(site: Site, given: _Filter) -> Response:
         raise InputError(
             f"over {_MAX_CSV_ROWS:,} recordings match. Narrow it, or use airsift export"
         )
-    return csv_response("recordings", export.COLUMNS, (export.describe(Path(), r) for r in found))
-
-
-def csv_response(
-    name: str, columns: Sequence[str], rows: Iterable[Mapping[str, object]]
-) -> Response:
-    export.write_csv(text := io.StringIO(), columns, rows)
-    attachment = {"Content-Disposition": f'attachment; filename="{name}.csv"'}
-    # Excel takes a CSV file for UTF-8 only if it has the byte-order mark.
-    return Response(text.getvalue().encode("utf-8-sig"), 200, attachment, "text/csv")
+    rows = (export.describe(Path(), recording) for recording in found)
+    export.write_csv(text := io.StringIO(), export.COLUMNS, rows)
+    return csv_response("recordings", text.getvalue())
 
 
 def _details(site: Site, given: Named) -> object:
