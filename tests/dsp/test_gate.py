@@ -41,6 +41,16 @@ def test_known_cases(chunks, options, expected):
     assert kept(chunks, **options) == expected
 
 
+def test_a_patient_gate_can_be_revised_for_two_votes_and_the_padding_follows():
+    gate = Gate(filter_isolated=False)
+    gate.patient = True
+    assert gate([Vote(False), Vote(True)]) == []
+    gate.revise([None, False])
+    verdicts = gate([Vote(False), Vote(False)])
+    gate.revise([None, True])
+    assert [verdict.kept for verdict in verdicts + gate.flush()] == [False, False, False, True]
+
+
 @given(st.lists(st.booleans(), max_size=30), st.booleans(), st.booleans())
 def test_online_gate_equals_the_definition_and_is_prompt(raw, filter_isolated, pad):
     speech = list(raw)

@@ -1,5 +1,6 @@
-"""Each station's settings now: its config, under whatever the console has overridden."""
+"""Each station's settings now: its config, under whatever the console has changed."""
 
+import functools
 import math
 from pathlib import Path
 
@@ -8,7 +9,11 @@ from airsift.config.schema import Config
 from airsift.errors import InputError
 from airsift.pipeline.scoring import try_model
 from airsift.pipeline.station import Settings
+from airsift.sounds.follower import Follower
 from airsift_dsp.speech.model import Model
+
+# It outlasts a reload, and so does a match that is under way.
+_follower = functools.lru_cache(maxsize=1)(Follower)
 
 
 class SettingsReader:
@@ -17,9 +22,11 @@ class SettingsReader:
     def __init__(self, config: Config) -> None:
         self._config = config
         self._models: dict[Path | None, Model | InputError] = {}
+        self._sounds = _follower(config.storage.path)
 
     def __call__(self) -> dict[str, Settings]:
         root, before, self._models = self._config.storage.path, self._models, {}
+        self._sounds.refresh()
         settings = {}
         for name, station in self._config.stations.items():
             try:
@@ -36,5 +43,6 @@ class SettingsReader:
                 keep_all_until=math.inf if station.keep == "all" else overrides.keep_all_until or 0,
                 filter_isolated=station.filter_isolated,
                 padding=station.padding,
+                sounds=self._sounds.for_station(name),
             )
         return settings

@@ -8,7 +8,7 @@ verdicts = gate([Vote(speech=score > 0) for score in scores]) + gate.flush()
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,8 @@ class Gate:
     def __init__(self, *, filter_isolated: bool = True, pad: bool = True) -> None:
         self.filter_isolated = filter_isolated
         self.pad = pad
+        self.patient = False
+        """Verdicts are two votes late even where they need not be, to leave time to `revise`."""
         self._votes: list[Vote] = []  # the undecided ones, after up to two for context
         self._next = 0
 
@@ -51,8 +53,14 @@ class Gate:
                 follows = bool(self._votes and self._votes[-1].speech)
                 vote = Vote(follows, firm=True, keep=vote.keep)
             self._votes.append(vote)
-            verdicts += self._decide(len(self._votes) - self.filter_isolated - self.pad)
+            delay = 2 if self.patient else self.filter_isolated + self.pad
+            verdicts += self._decide(len(self._votes) - delay)
         return verdicts
+
+    def revise(self, keeps: Iterable[bool | None]) -> None:
+        """Sets `keep` anew for each vote that has no verdict yet, oldest first."""
+        undecided = zip(self._votes[self._next :], keeps, strict=True)
+        self._votes[self._next :] = [replace(vote, keep=keep) for vote, keep in undecided]
 
     def flush(self) -> list[Verdict]:
         """Decides what is pending with what is known, and starts afresh."""

@@ -1,0 +1,218 @@
+"""`airsift sounds`: known sounds, such as jingles and adverts."""
+
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from airsift.cli.options import (
+    INSTALLED_CONFIG,
+    DayOption,
+    FromOption,
+    StationsOption,
+    ToOption,
+    check_stations,
+    open_archive,
+    time_range,
+)
+from airsift.cli.output import clock_time, print_table, printable
+from airsift.errors import InputError
+
+if TYPE_CHECKING:
+    from airsift.sounds.library import Sound
+    from airsift_dsp.signals import Audio
+
+app = typer.Typer()
+sounds = typer.Typer(no_args_is_help=True, help="Drop adverts and catch jingles, by their sound.")
+app.add_typer(sounds, name="sounds", rich_help_panel="Use the archive")
+
+
+class ActionName(StrEnum):
+    RECORD = "record"
+    DROP = "drop"
+    MARK = "mark"
+
+
+NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The sound's name.")]
+ConfigOption = Annotated[
+    Path,
+    typer.Option(
+        "--config", "-c", envvar="AIRSIFT_CONFIG", help="The YAML file, or an archive's folder."
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+
+@sounds.command()
+def add(
+    name: NameArgument,
+    clip: Annotated[str, typer.Argument(metavar="CLIP", help="An audio file of the sound alone.")],
+    action: Annotated[
+        ActionName, typer.Option(case_sensitive=False, help="What to do when it airs.")
+    ],
+    record_for: Annotated[
+        str | None,
+        typer.Option(
+            "--for", metavar="TIME", help="How long `record` keeps.", show_default="5 min"
+        ),
+    ] = None,
+    stations: StationsOption = None,
+    config: ConfigOption = INSTALLED_CONFIG,
+) -> None:
+    """Add a sound. A running daemon listens for it within seconds."""
+    from airsift.config.quantities import duration
+    from airsift.sounds.adding import add_sound
+
+    try:
+        record_s = None if record_for is None else duration(record_for)
+    except ValueError as error:
+        raise InputError(f"--for {error}") from None
+    root, loaded = open_archive(config)
+    stations = check_stations(stations, root, loaded)
+    sound = add_sound(root, name, _read(clip), action.value, stations=stations, record_s=record_s)
+    where = ", ".join(sound.stations) or "all stations"
+    print(printable(f"Added '{sound.name}' ({sound.duration_s:.1f} s): {_does(sound)}, on {where}"))
+    if loaded and sound.action == "drop":
+        for station, section in loaded.stations.items():
+            if section.keep == "all" and sound.is_for(station):
+                print(f"{station} has `keep: all`, so it is only marked there")
+
+
+@sounds.command("list")
+def list_(config: ConfigOption = INSTALLED_CONFIG, as_json: JsonOption = False) -> None:
+    """List the known sounds."""
+    from airsift.sounds.library import list_sounds
+
+    found = list_sounds(open_archive(config)[0])
+    if as_json:
+        _print_json(found)
+        return
+    print_table(
+        ["Name", "Length", "Action", "Stations"],
+        (
+            [s.name, f"{s.duration_s:.1f} s", _does(s), ", ".join(s.stations) or "all"]
+            for s in found
+        ),
+    )
+
+
+@sounds.command()
+def remove(name: NameArgument, config: ConfigOption = INSTALLED_CONFIG) -> None:
+    """Remove a sound. Its past airings stay in the timeline."""
+    from airsift.sounds.library import remove_sound
+
+    print(printable(f"Removed '{remove_sound(open_archive(config)[0], name).name}'"))
+
+
+@sounds.command()
+def suggest(
+    config: ConfigOption = INSTALLED_CONFIG,
+    stations: StationsOption = None,
+    start: FromOption = None,
+    end: ToOption = None,
+    day: DayOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find clips of 10 to 90 s that repeat in the archive. Nothing is added or dropped."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from airsift.archive.index import Selection
+    from airsift.archive.layout import iso_time
+    from airsift.sounds.suggest import suggest as find_suggestions
+
+    root, stations = _archive(config, stations)
+    selection = Selection(stations, *time_range(start, end, day))
+    with Progress(
+        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    ) as bar:
+        task = bar.add_task("Listening", total=1)
+        found = find_suggestions(root, selection, lambda share: bar.update(task, completed=share))
+    if as_json:
+        _print_json(
+            [
+                {
+                    "station": each.station,
+                    "start": iso_time(each.start),
+                    "duration_s": each.duration_s,
+                    "airings": [
+                        {"station": a.station, "start": iso_time(a.start)} for a in each.airings
+                    ],
+                }
+                for each in found
+            ]
+        )
+    elif found:
+        print_table(
+            ["Clip", "Length", "Airings", "Station", "Start"],
+            (
+                [
+                    number,
+                    f"{each.duration_s:.1f} s",
+                    len(each.airings),
+                    a.station,
+                    iso_time(a.start),
+                ]
+                for number, each in enumerate(found, 1)
+                for a in each.airings
+            ),
+        )
+    else:
+        print("No unknown clip of 10 to 90 s repeats in these recordings")
+
+
+@sounds.command()
+def report(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these sounds.")
+    ] = None,
+    config: ConfigOption = INSTALLED_CONFIG,
+    stations: StationsOption = None,
+    start: FromOption = None,
+    end: ToOption = None,
+    day: DayOption = None,
+) -> None:
+    """Print each sound's airings by station and time, as CSV."""
+    from airsift.sounds.library import find_sound, same_name
+    from airsift.sounds.report import read_airings, write_report
+
+    root, stations = _archive(config, stations)
+    airings = read_airings(root, stations, *time_range(start, end, day), names or ())
+    for name in names or ():
+        if not any(same_name(airing.name, name) for _, airing in airings):
+            find_sound(root, name)  # a misspelt name must not pass for a sound that never aired
+    write_report(sys.stdout, airings)
+
+
+def _archive(config: Path, stations: list[str] | None) -> tuple[Path, list[str]]:
+    root, loaded = open_archive(config)
+    if not root.is_dir():
+        raise InputError(f"there is no {root}: nothing is recorded yet, or its disk is not mounted")
+    return root, check_stations(stations, root, loaded)
+
+
+def _read(clip: str) -> "Audio":
+    import numpy as np
+
+    from airsift.audio_files import read_audio_file
+    from airsift.sounds.adding import LONGEST_CLIP_S, TOO_LONG
+    from airsift_dsp.signals import AUDIO_RATE_HZ
+
+    blocks, samples = [], 0
+    for block in read_audio_file(clip):
+        blocks.append(block)
+        if (samples := samples + len(block)) > LONGEST_CLIP_S * AUDIO_RATE_HZ:
+            raise InputError(f"{clip} is too long: {TOO_LONG}")
+    return np.concatenate(blocks)
+
+
+def _does(sound: "Sound") -> str:
+    return f"record {clock_time(sound.record_s)}" if sound.record_s else sound.action
+
+
+def _print_json(value: object) -> None:
+    import msgspec
+
+    print(msgspec.json.format(msgspec.json.encode(value), indent=1).decode())

@@ -1,0 +1,1 @@
+"""Known sounds: the library of them, their airings, and suggestions for more."""

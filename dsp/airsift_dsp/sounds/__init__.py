@@ -1,0 +1,1 @@
+"""Recognising known sounds in a stream, and finding what repeats in a long one."""

@@ -1,0 +1,49 @@
+"""Is there enough in a clip to find it again, and to tell it from everything else?"""
+
+import numpy as np
+
+from airsift_dsp.signals import AUDIO_RATE_HZ
+from airsift_dsp.sounds.fingerprint import BANDS, CELL_BINS, ROW_RATE_HZ, SHAPE_SCALE, Fingerprint
+from airsift_dsp.sounds.landmarks import pairs
+from airsift_dsp.sounds.track import audible_s
+
+SHORTEST_S = 2.0
+_SHORTEST_AUDIBLE_S = 1.5
+_SILENT_POWER = 1e-7  # -70 dBFS
+_FEWEST_HASHES = 100
+_STEADY_DB = 2.5  # a cell of steady noise varies by about 1.7 dB
+_NEGLIGIBLE = 1e-3
+_HELD_ROWS = round(0.5 * ROW_RATE_HZ)
+_HELD_SIMILARITY = 0.9
+
+
+def flaw(clip: Fingerprint) -> str | None:
+    """Why the clip cannot be matched reliably, as the end of a sentence; or None."""
+    if (duration_s := clip.samples / AUDIO_RATE_HZ) < SHORTEST_S:
+        return f"is too short: it lasts {duration_s - 0.005:.2f} s, and needs {SHORTEST_S:.0f} s"
+    if clip.powers.sum(axis=1).max() < _SILENT_POWER:
+        return "is too plain: it is silent between 130 and 3,570 Hz"
+    if (sound_s := audible_s(clip)) < _SHORTEST_AUDIBLE_S:
+        return f"is too short: all but {sound_s:.1f} s of it is silence"
+    if _is_held(clip):
+        return "is too plain: it is a held tone or chord"
+    if _variation_db(clip) < _STEADY_DB:
+        return "is too plain: it is steady noise"
+    if len(np.unique(pairs(clip.peaks)[:, 1])) < _FEWEST_HASHES:
+        return "is too plain: it has too few notes or words to tell it from other audio"
+    return None
+
+
+def _is_held(clip: Fingerprint) -> bool:
+    shapes = clip.shapes.reshape(-1, BANDS, CELL_BINS) / np.float32(SHAPE_SCALE)
+    correlations = (shapes[_HELD_ROWS:] * shapes[:-_HELD_ROWS]).sum(axis=2)
+    weights = clip.powers[_HELD_ROWS:] + clip.powers[:-_HELD_ROWS]
+    return bool(np.average(correlations, weights=weights) > _HELD_SIMILARITY)
+
+
+def _variation_db(clip: Fingerprint) -> float:
+    """Of the band that varies most, leaving out any fade or silence at the ends."""
+    means = clip.powers.mean(axis=0)
+    powers = clip.powers[:, means > _NEGLIGIBLE * means.max()]
+    low, high = np.percentile(10 * np.log10(powers + 1e-20), (16, 84), axis=0)
+    return float((high - low).max() / 2)
