@@ -36,7 +36,7 @@ def publish(root: Path, spool: Path, codec: AudioFormat) -> tuple[Path, Sidecar]
     part = folder / f".{spool.stem}.part"
     try:
         sidecar = _encode(spool, part, codec)
-        audio, stored = _find_name(folder, sidecar)
+        audio, stored = find_name(folder, sidecar)
         if not stored:
             if not audio.exists():
                 durable.sync(part)
@@ -48,7 +48,7 @@ def publish(root: Path, spool: Path, codec: AudioFormat) -> tuple[Path, Sidecar]
     return audio, stored or sidecar
 
 
-def _find_name(folder: Path, sidecar: Sidecar) -> tuple[Path, Sidecar | None]:
+def find_name(folder: Path, sidecar: Sidecar) -> tuple[Path, Sidecar | None]:
     """A free name, or the one that an earlier attempt took, with the sidecar if it got that far."""
     for stem in layout.stems(sidecar.station, sidecar.start.timestamp()):
         audio, beside = folder / f"{stem}.{sidecar.codec}", folder / f"{stem}.json"
