@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Field, field_validator
 
@@ -12,7 +11,7 @@ from airsift.config.fields import AnyCase, Seconds, Section
 
 _MAX_BOX_BYTES = 60  # it shares a folder's name with the station's
 _BUCKET = re.compile(r"\w[\w.-]{1,61}\w(/\w[\w.-]{0,60}){0,4}", re.ASCII)
-_HOST = re.compile(r"([a-z0-9][a-z0-9.-]*|\[[0-9a-f:.]+\])(:\d{1,5})?")
+_HOST = re.compile(r"([a-z0-9][a-z0-9.-]*|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?")
 
 
 def check_box_name(name: str) -> str:
@@ -45,10 +44,10 @@ class BucketConfig(Section):
             )
         endpoint = endpoint.strip().lower().rstrip("/")
         scheme, _, host = endpoint.rpartition("://")
-        if scheme not in ("", "http", "https") or not _HOST.fullmatch(host):
+        if scheme not in ("", "http", "https") or not (address := _HOST.fullmatch(host)):
             raise ValueError("expected the server alone. Write it like https://s3.example.org")
-        if urlsplit(f"//{host}").port == 0:
-            raise ValueError("there is no port 0. Write the server's own")
+        if address[2] and not 0 < int(address[2]) < 2**16:
+            raise ValueError("there is no such port. Write one from 1 to 65535")
         return f"{scheme or 'https'}://{host}"
 
     @field_validator("bucket")

@@ -10,13 +10,14 @@ from pathlib import Path
 import msgspec
 
 from airsift.archive import durable, layout
-from airsift.archive.publish import _find_name
+from airsift.archive.publish import find_name
 from airsift.archive.sidecar import Sidecar
 from airsift.fleet import wire
 from airsift.fleet.bucket import Bucket
 
 _MAX_AUDIO_BYTES = 2 * 10**9  # twice the longest recording, as WAV
 _MAX_DURATION_S = 6 * 3600 + 60
+_MAX_KEY_LENGTH = 1024
 
 
 class DamagedError(Exception):
@@ -30,13 +31,14 @@ def staging_folder(root: Path) -> Path:
 def fetch_recording(bucket: Bucket, root: Path, box: str, key: str) -> int:
     """Returns the bytes of audio that it took. Raises ValueError for what is no recording."""
     steps = key.removeprefix(wire.box_prefix(box)).split("/")
-    if not key.startswith(wire.box_prefix(box)) or len(steps) != 3 or {"", ".", ".."} & {*steps}:
+    plain = len(steps) == 3 and not {"", ".", ".."} & {*steps} and len(key) <= _MAX_KEY_LENGTH
+    if not (plain and key.startswith(wire.box_prefix(box))):
         raise ValueError("it is not a key of this box")
     if (data := bucket.get(key, wire.MAX_MESSAGE_BYTES)) is None:
         return 0  # it has expired
     sidecar = _vet(wire.decode(data, Sidecar), box, key)
     day = layout.day_of(sidecar.start.timestamp())
-    audio, stored = _find_name(layout.day_folder(root, sidecar.station, day), sidecar)
+    audio, stored = find_name(layout.day_folder(root, sidecar.station, day), sidecar)
     part = staging_folder(root) / layout.folder_name(box)  # one thread works on a box
     if missing := not audio.exists():
         audio = audio.with_suffix(f".{sidecar.codec}")

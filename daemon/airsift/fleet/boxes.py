@@ -54,7 +54,7 @@ def read_boxes(root: Path) -> list[Box]:
 
 
 def read_received(root: Path) -> Iterator[Received]:
-    for path in _folder(root).glob("*.json"):
+    for path in _folder(root).glob("*.report"):
         with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
             yield msgspec.json.decode(path.read_bytes(), type=Received)
 
@@ -89,4 +89,4 @@ def _folder(root: Path) -> Path:
 
 
 def _path(root: Path, box: str) -> Path:
-    return _folder(root) / f"{layout.folder_name(box)}.json"
+    return _folder(root) / f"{layout.folder_name(box)}.report"

@@ -54,7 +54,7 @@ class Follower:
 
     def __init__(self, bucket: Bucket, root: Path, box: str) -> None:
         self._bucket, self._root, self._box = bucket, root, box
-        self._path = layout.own_folder(root) / "followed" / f"{layout.folder_name(box)}.json"
+        self._path = layout.own_folder(root) / "followed" / layout.folder_name(box)
         self._progress, self._tally = _Progress(), Tally()
 
     def follow(

@@ -92,7 +92,7 @@ class Ledger:
         return 0
 
     def places(self) -> Iterator[Place]:
-        return (Place(path.stem, unquote(path.parent.name)) for path in self._days.glob("*/*.json"))
+        return (Place(path.name, unquote(path.parent.name)) for path in self._days.glob("*/[0-9]*"))
 
     def sent(self, place: Place) -> Sent:
         return _read(self._path(place), Sent) or Sent()
@@ -108,21 +108,21 @@ class Ledger:
             shutil.rmtree(self._days)
 
     def journal(self) -> Journal:
-        if not (journal := _read(self.folder / "journal.json", Journal)):
+        if not (journal := _read(self.folder / "journal", Journal)):
             self.note_journal(journal := Journal(id=secrets.token_hex(8)))
         return journal
 
     def note_journal(self, journal: Journal) -> None:
-        self._write(self.folder / "journal.json", journal)
+        self._write(self.folder / "journal", journal)
 
     def transfer(self) -> Transfer | None:
-        return _read(self.folder / "transfer.json", Transfer)
+        return _read(self.folder / "transfer", Transfer)
 
     def note_transfer(self, transfer: Transfer) -> None:
-        self._write(self.folder / "transfer.json", transfer)
+        self._write(self.folder / "transfer", transfer)
 
     def _path(self, place: Place) -> Path:
-        return layout.station_folder(self._days, place.station) / f"{place.day}.json"
+        return layout.station_folder(self._days, place.station) / place.day
 
     def _write(self, path: Path, content: msgspec.Struct) -> None:
         durable.make_folder(layout.own_folder(self._root), path.parent)

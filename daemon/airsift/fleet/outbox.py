@@ -79,6 +79,9 @@ class Outbox:
             found = dict(_sidecars(folder))
         except (FileNotFoundError, NotADirectoryError):
             return []
+        except OSError as error:
+            self.set_aside[folder] = error.strerror or str(error)
+            return []
         unsent = sorted(name for name, stamp in found.items() if sent.recordings.get(name) != stamp)
         if state[1] not in (0, sent.timeline.size):
             self.behind.add(place)
@@ -110,7 +113,7 @@ class Outbox:
                 piece, batch.cursors[place] = timelines.cut(
                     self._root, place.station, place.day, sent
                 )
-            except (FileNotFoundError, PermissionError):
+            except OSError:  # gone, or unreadable: the ledger goes on sparing it
                 self.behind.discard(place)
                 continue
             batch.entry.timelines.append(piece)

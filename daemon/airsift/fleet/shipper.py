@@ -73,10 +73,10 @@ class Shipper:
                 self._pause()
                 yield block
 
-        copy = self._ledger.folder / f"{local.sha256}.opus"  # it stays while the link is down
+        copy = self._ledger.folder / f"{local.sha256}.copy"  # it stays while the link is down
         if not copy.exists():
             self._discard_copies()
-            write_audio(part := copy.with_name("part.opus"), "opus", blocks())
+            write_audio(part := copy.with_name("part.copy"), "opus", blocks())
             durable.sync(part)
             part.rename(copy)
         return copy, msgspec.structs.replace(
@@ -88,7 +88,7 @@ class Shipper:
         )
 
     def _discard_copies(self) -> None:
-        for copy in self._ledger.folder.glob("*.opus"):
+        for copy in self._ledger.folder.glob("*.copy"):
             copy.unlink()
 
     def _put_audio(self, key: str, audio: Path, sidecar: Sidecar) -> None:
