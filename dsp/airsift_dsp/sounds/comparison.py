@@ -5,7 +5,9 @@ So the cells' shapes are correlated, and the correlations averaged over 0.4 s in
 
     similarity = min(mean weighted by the power heard, mean weighted by the clip's power)
 
-The first falls when a voice is added, and the second when one is missing.
+The first falls when a voice is added, and the second when one is missing. A soft voice over the
+clip leaves it the same audio by that test. It shows as more unexplained power than is usual in
+this airing, and makes the stretch unclean.
 """
 
 import math
@@ -32,6 +34,8 @@ _SAME = 0.6
 _REACH_ROWS = 4
 _QUIET = 0.1  # 10 dB down. Where both sides are, hiss against hiss proves nothing either way
 _DIFFERENCE_COST = 1.5
+_USUAL_QUANTILE = 0.35
+_INTRUSION = 0.14  # catches most talk at 6 dB under the clip
 
 Sums: TypeAlias = NDArray[np.float32]
 """For each row of a clip: the two weighted sums of correlations, their weights, the power heard."""
@@ -50,18 +54,23 @@ class Judgement:
     similarity: float
     """The mean over the rows that agree."""
     agrees: NDArray[np.bool_]
-    differs: NDArray[np.bool_]
-    """A row that is quiet on both sides may do neither."""
+    suspect: NDArray[np.bool_]
+    """The rows around which something else is heard, in place of the clip or over it."""
 
     def clean_runs(self) -> list[tuple[int, int]]:
-        """Stretches with no row that had any part in a difference."""
-        soiled = _around(self.differs.astype(np.float32)) > 0
+        """Stretches with no row that had any part in a suspicion."""
+        soiled = _around(self.suspect.astype(np.float32)) > 0
         edges = np.flatnonzero(np.diff(soiled, prepend=True, append=True)).tolist()
         return list(zip(edges[::2], edges[1::2], strict=True))
 
 
+def audible_s(clip: Fingerprint) -> float:
+    """How much of the clip can give evidence."""
+    return np.count_nonzero(_around(clip.loudness) > _QUIET) / ROW_RATE_HZ
+
+
 def overlap(clip: Fingerprint, frames: Frames, at: float) -> range:
-    """The clip's rows that lie within `frames` when its start is at frame `at`, give or take."""
+    """The clip's rows that lie within `frames` when its start is at frame `at`."""
     first = max(0, math.ceil(-at / ROW_FRAMES))
     stop = min(len(clip.shapes), math.floor((len(frames) - 1 - at) / ROW_FRAMES) + 1)
     return range(first, max(first, stop))
@@ -140,24 +149,36 @@ def _around(values: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 @numba.njit(cache=True, nogil=True)
+def _best_stretch(scores: NDArray[np.float64]) -> tuple[int, int, float]:
+    """The longest stretch with the greatest sum, and that sum (Kadane's algorithm)."""
+    first = stop = since = 0
+    best = total = 0.0
+    for row in range(len(scores)):
+        total += scores[row]
+        if total < 0:
+            since, total = row + 1, 0.0
+        elif total >= best:
+            first, stop, best = since, row + 1, total
+    return first, stop, best
+
+
+@numba.njit(cache=True, nogil=True)
 def _judge(
     sums: Sums, loudness: NDArray[np.float32]
 ) -> tuple[int, int, float, float, NDArray[np.bool_], NDArray[np.bool_]]:
+    explained, weight = _around(sums[:, _BY_HEARD]), _around(sums[:, _HEARD_WEIGHT])
     similarity = np.minimum(
-        _around(sums[:, _BY_HEARD]) / (_around(sums[:, _HEARD_WEIGHT]) + 1e-20),
+        explained / (weight + 1e-20),
         _around(sums[:, _BY_CLIP]) / (_around(sums[:, _CLIP_WEIGHT]) + 1e-20),
     )
     agrees, power = similarity > _SAME, _around(sums[:, _POWER])
     agreeing = max(1, agrees.sum())
     quiet = (power <= _QUIET * (power * agrees).sum() / agreeing) & (_around(loudness) < _QUIET)
     differs = ~agrees & ~quiet
-    first = stop = since = 0
-    best = score = 0.0
-    for row in range(len(sums)):  # Kadane's algorithm
-        score += agrees[row] - _DIFFERENCE_COST * differs[row]
-        if score < 0:
-            since, score = row + 1, 0.0
-        elif score >= best and not differs[row]:
-            first, stop, best = since, row + 1, score
+    first, stop, best = _best_stretch(agrees - _DIFFERENCE_COST * differs)
+    # The second term keeps hiss in a soft passage from counting as much as a word would.
+    unexplained = (weight - explained) / (weight + (weight * agrees).sum() / agreeing / 2 + 1e-20)
+    usual = np.sort(unexplained[agrees])[int(_USUAL_QUANTILE * agreeing)] if agrees.any() else 0.0
+    suspect = differs | (~quiet & (unexplained > usual + _INTRUSION))
     mean = (similarity * agrees).sum() / agreeing
-    return first, stop, best / ROW_RATE_HZ, mean, agrees, differs
+    return first, stop, best / ROW_RATE_HZ, mean, agrees, suspect

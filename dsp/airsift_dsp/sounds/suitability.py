@@ -3,12 +3,12 @@
 import numpy as np
 
 from airsift_dsp.signals import AUDIO_RATE_HZ
+from airsift_dsp.sounds.comparison import audible_s
 from airsift_dsp.sounds.fingerprint import BANDS, CELL_BINS, ROW_RATE_HZ, SHAPE_SCALE, Fingerprint
 from airsift_dsp.sounds.landmarks import pairs
-from airsift_dsp.sounds.track import audible_s
 
 SHORTEST_S = 2.0
-_SHORTEST_AUDIBLE_S = 1.5
+_SHORTEST_AUDIBLE_S = 1.8
 _SILENT_POWER = 1e-7  # -70 dBFS
 _FEWEST_HASHES = 100
 _STEADY_DB = 2.5  # a cell of steady noise varies by about 1.7 dB

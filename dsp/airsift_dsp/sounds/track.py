@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from airsift_dsp.signals import AUDIO_RATE_HZ
-from airsift_dsp.sounds.comparison import Judgement, align, compare, judge, overlap
+from airsift_dsp.sounds.comparison import Judgement, align, audible_s, compare, judge, overlap
 from airsift_dsp.sounds.fingerprint import ROW_RATE_HZ, ROW_SAMPLES, Fingerprint
 from airsift_dsp.sounds.spectrogram import HOP_SAMPLES, Frames
 
@@ -13,7 +13,7 @@ from airsift_dsp.sounds.spectrogram import HOP_SAMPLES, Frames
 # in a closing line or a few bars of music.
 _NEEDED_SHARE = 0.6
 _NEEDED_S = 7.0
-_AUDIBLE = 0.03  # 15 dB under the clip's mean
+_LEAST_NEEDED_S = 1.5
 # A fade or a presenter's last word often covers a clip's ends.
 _LOOSE_HEAD_ROWS = round(1.0 * ROW_RATE_HZ)
 _LOOSE_TAIL_ROWS = round(0.5 * ROW_RATE_HZ)
@@ -34,10 +34,6 @@ class Match:
     """Seconds of agreement, times their similarity."""
 
 
-def audible_s(clip: Fingerprint) -> float:
-    return np.count_nonzero(clip.loudness > _AUDIBLE) / ROW_RATE_HZ
-
-
 class Track:
     """`frames` are always the stream's latest, and `forgotten` is how many came before them."""
 
@@ -53,7 +49,8 @@ class Track:
 
     @property
     def is_proven(self) -> bool:
-        return self._judgement.evidence_s >= min(_NEEDED_S, _NEEDED_SHARE * audible_s(self.clip))
+        most_s = max(_LEAST_NEEDED_S, _NEEDED_SHARE * audible_s(self.clip))
+        return self._judgement.evidence_s >= min(_NEEDED_S, most_s)
 
     @property
     def has_ended(self) -> bool:

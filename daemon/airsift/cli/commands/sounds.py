@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from airsift.archive.layout import iso_time
 from airsift.cli.options import (
     INSTALLED_CONFIG,
     DayOption,
@@ -22,6 +23,7 @@ from airsift.errors import InputError
 
 if TYPE_CHECKING:
     from airsift.sounds.library import Sound
+    from airsift.sounds.suggest import Suggestion
     from airsift_dsp.signals import Audio
 
 app = typer.Typer()
@@ -48,10 +50,12 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 @sounds.command()
 def add(
     name: NameArgument,
-    clip: Annotated[str, typer.Argument(metavar="CLIP", help="An audio file of the sound alone.")],
     action: Annotated[
         ActionName, typer.Option(case_sensitive=False, help="What to do when it airs.")
     ],
+    clip: Annotated[
+        str | None, typer.Argument(metavar="CLIP", help="An audio file of the sound alone.")
+    ] = None,
     record_for: Annotated[
         str | None,
         typer.Option(
@@ -59,11 +63,17 @@ def add(
         ),
     ] = None,
     stations: StationsOption = None,
+    heard_on: Annotated[
+        str | None,
+        typer.Option(metavar="STATION", help="In place of CLIP: its archive, --from and --to."),
+    ] = None,
+    start: FromOption = None,
+    end: ToOption = None,
     config: ConfigOption = INSTALLED_CONFIG,
 ) -> None:
     """Add a sound. A running daemon listens for it within seconds."""
     from airsift.config.quantities import duration
-    from airsift.sounds.adding import add_sound
+    from airsift.sounds.adding import add_sound, read_range
 
     try:
         record_s = None if record_for is None else duration(record_for)
@@ -71,7 +81,14 @@ def add(
         raise InputError(f"--for {error}") from None
     root, loaded = open_archive(config)
     stations = check_stations(stations, root, loaded)
-    sound = add_sound(root, name, _read(clip), action.value, stations=stations, record_s=record_s)
+    if clip and not (heard_on or start or end):
+        audio = _read(clip)
+    elif heard_on and start and end and not clip:
+        [heard_on] = check_stations([heard_on], root, loaded)
+        audio = read_range(root, heard_on, *time_range(start, end, None))
+    else:
+        raise InputError("which audio? Give either a CLIP, or --heard-on with --from and --to")
+    sound = add_sound(root, name, audio, action.value, stations=stations, record_s=record_s)
     where = ", ".join(sound.stations) or "all stations"
     print(printable(f"Added '{sound.name}' ({sound.duration_s:.1f} s): {_does(sound)}, on {where}"))
     if loaded and sound.action == "drop":
@@ -120,7 +137,6 @@ def suggest(
     from rich.progress import Progress
 
     from airsift.archive.index import Selection
-    from airsift.archive.layout import iso_time
     from airsift.sounds.suggest import suggest as find_suggestions
 
     root, stations = _archive(config, stations)
@@ -131,34 +147,14 @@ def suggest(
         task = bar.add_task("Listening", total=1)
         found = find_suggestions(root, selection, lambda share: bar.update(task, completed=share))
     if as_json:
-        _print_json(
-            [
-                {
-                    "station": each.station,
-                    "start": iso_time(each.start),
-                    "duration_s": each.duration_s,
-                    "airings": [
-                        {"station": a.station, "start": iso_time(a.start)} for a in each.airings
-                    ],
-                }
-                for each in found
-            ]
-        )
+        _print_json([_describe(each) for each in found])
     elif found:
-        print_table(
-            ["Clip", "Length", "Airings", "Station", "Start"],
-            (
-                [
-                    number,
-                    f"{each.duration_s:.1f} s",
-                    len(each.airings),
-                    a.station,
-                    iso_time(a.start),
-                ]
-                for number, each in enumerate(found, 1)
-                for a in each.airings
-            ),
+        rows = (
+            [number, f"{each.duration_s:.1f} s", a.station, *_times(a.start, each.duration_s)]
+            for number, each in enumerate(found, 1)
+            for a in each.airings
         )
+        print_table(["Clip", "Length", "Station", "From", "To"], rows)
     else:
         print("No unknown clip of 10 to 90 s repeats in these recordings")
 
@@ -210,6 +206,21 @@ def _read(clip: str) -> "Audio":
 
 def _does(sound: "Sound") -> str:
     return f"record {clock_time(sound.record_s)}" if sound.record_s else sound.action
+
+
+def _times(start: float, duration_s: float) -> tuple[str, str]:
+    return iso_time(start), iso_time(start + duration_s)
+
+
+def _describe(suggestion: "Suggestion") -> dict[str, object]:
+    start, end = _times(suggestion.start, suggestion.duration_s)
+    return {
+        "station": suggestion.station,
+        "start": start,
+        "end": end,
+        "duration_s": suggestion.duration_s,
+        "airings": [{"station": a.station, "start": iso_time(a.start)} for a in suggestion.airings],
+    }
 
 
 def _print_json(value: object) -> None:
