@@ -18,7 +18,7 @@ from airsift.config.storage import Limits
 from airsift.sources.stream import Stream
 
 
-def _deemphasis(value: object) -> float:
+def parse_deemphasis(value: object) -> float:
     time_constant_s = quantities.deemphasis(value)
     if time_constant_s not in (50e-6, 75e-6):
         raise ValueError(f"no station uses '{value}'. Write {quantities.deemphasis.hint}")
@@ -54,7 +54,9 @@ class StationConfig(Limits):
     stream: Annotated[SecretStr, BeforeValidator(_url)] | None = None
     expected_pis: Annotated[tuple[str, ...], BeforeValidator(_pis)] = Field((), alias="pi")
     receiver: str | None = None
-    deemphasis_s: Annotated[float, BeforeValidator(_deemphasis)] = Field(50e-6, alias="deemphasis")
+    deemphasis_s: Annotated[float, BeforeValidator(parse_deemphasis)] = Field(
+        50e-6, alias="deemphasis"
+    )
     keep: Annotated[Literal["speech", "all"], AnyCase] = "speech"
     model: ExistingFile | None = None
     filter_isolated: bool = True

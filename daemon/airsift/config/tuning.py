@@ -19,6 +19,11 @@ def reach_hz(rate_hz: int) -> int:
     return max(0, rate_hz // 2 - _HALF_CHANNEL_HZ)
 
 
+def flat_hz(rate_hz: int) -> int:
+    """How far from the centre a dongle hears a station at its best."""
+    return min(reach_hz(rate_hz), int(_FLAT_SHARE * rate_hz))
+
+
 def fits(frequencies_hz: Sequence[int], center_hz: int | None, rate_hz: int | None) -> bool:
     """Whether one receiver can hear them all. None leaves that setting free."""
     reach = reach_hz(rate_hz or DONGLE_RATES_HZ[-1])
@@ -35,10 +40,9 @@ def tune(
     The stations must fit. Where no rate clears both, the highest comes as close as it can.
     """
     for rate in [rate_hz] if rate_hz else DONGLE_RATES_HZ:
-        flat_hz = min(reach_hz(rate), int(_FLAT_SHARE * rate))
-        center = center_hz or _best_center(frequencies_hz, flat_hz)
+        center = center_hz or _best_center(frequencies_hz, flat_hz(rate))
         distances = [abs(frequency - center) for frequency in frequencies_hz]
-        if max(distances) <= flat_hz and (center_hz or min(distances) >= DC_CLEARANCE_HZ):
+        if max(distances) <= flat_hz(rate) and (center_hz or min(distances) >= DC_CLEARANCE_HZ):
             return center, rate
     return center_hz or _best_center(frequencies_hz, reach_hz(rate)), rate
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from contextlib import closing
 from queue import SimpleQueue
 
@@ -24,7 +24,7 @@ class Intake:
         self._overrun_s = 0.0
         self._abandoned = False
 
-    def __iter__(self) -> Iterator[Block | Loss]:
+    def __iter__(self) -> Generator[Block | Loss, None, None]:
         reader = threading.Thread(target=self._read, name="intake", daemon=True)
         reader.start()
         try:

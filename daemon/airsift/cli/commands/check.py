@@ -1,11 +1,13 @@
 """`airsift check`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
 from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
 from airsift.cli.output import gigabytes, print_table
+from airsift.errors import InputError
 
 if TYPE_CHECKING:
     from airsift.config.schema import Config
@@ -24,6 +26,7 @@ def check(config: ConfigArgument = INSTALLED_CONFIG) -> None:
     stations = plan.config.stations
     for path in {station.model for station in stations.values() if station.model}:
         load_model(path)
+    warnings = [*plan.warnings(), *_check_password(plan.config, config)]
     for name, receiver in plan.receivers.items():
         source = receiver.source
         if source.center_hz is None:
@@ -45,9 +48,21 @@ def check(config: ConfigArgument = INSTALLED_CONFIG) -> None:
             ),
         )
         print()
-    for warning in plan.warnings():
+    for warning in warnings:
         print(f"Warning: {warning}.")
     _print_storage(plan.config)
+
+
+def _check_password(config: "Config", path: Path) -> list[str]:
+    """Only a warning where the service has a file of secrets, which is for root alone to read."""
+    try:
+        if config.web:
+            config.web.password()
+    except InputError as error:
+        if not (secrets := path.with_name("secrets.env")).exists():
+            raise
+        return [f"{error}, unless {secrets} does"]
+    return []
 
 
 def _print_storage(config: "Config") -> None:

@@ -1,0 +1,1 @@
+"""Finding stations, and writing a config for them."""
