@@ -12,20 +12,20 @@ from starlette.types import ASGIApp
 
 from airsift.errors import InputError
 from airsift.web.access import Access
-from airsift.web.api import audio, health, live, recordings, sounds, teach, timeline
+from airsift.web.api import audio, health, live, recordings, sounds, teach, timeline, unfinished
 from airsift.web.endpoint import refusal
 from airsift.web.guard import Guard, session_route
 from airsift.web.site import Site
 
 _STATIC = Path(__file__).with_name("static")
 _MAX_BODY_BYTES = 100_000
-_TOPICS = (timeline, recordings, audio, health, live, teach, sounds)
+TOPICS = (timeline, recordings, audio, unfinished, health, live, teach, sounds)
 
 
 def build_app(site: Site, access: Access) -> ASGIApp:
     app = Starlette(
         routes=[
-            *(route for topic in _TOPICS for route in topic.ROUTES),
+            *(route for topic in TOPICS for route in topic.ROUTES),
             session_route(access),
             Route("/", lambda _: FileResponse(_STATIC / "index.html")),
             Mount("/static", StaticFiles(directory=_STATIC)),

@@ -4,6 +4,7 @@ import errno
 import functools
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
@@ -13,7 +14,7 @@ from starlette.responses import FileResponse, Response
 from starlette.types import Receive, Scope, Send
 
 from airsift.archive import index, layout
-from airsift.archive.codecs import read_audio
+from airsift.archive.codecs import Pcm, read_audio
 from airsift.archive.export import export_audio
 from airsift.archive.index import Recording, Selection
 from airsift.archive.layout import AudioFormat
@@ -66,9 +67,12 @@ def _peaks(site: Site, given: Named) -> object:
 @functools.lru_cache(16)
 def _read_peaks(audio: Path, duration_s: float, sha256: str) -> list[float]:
     """Made here, so that a phone can draw a recording without downloading and decoding it."""
-    width = max(1, int(duration_s * AUDIO_RATE_HZ / _PEAKS))
+    return peaks_of(read_audio(audio), max(1, int(duration_s * AUDIO_RATE_HZ / _PEAKS)))
+
+
+def peaks_of(blocks: Iterable[Pcm], width: int) -> list[float]:
     peaks, rest = list[float](), np.zeros(0, np.int16)
-    for block in read_audio(audio):
+    for block in blocks:
         samples = np.concatenate([rest, block])
         whole, rest = np.split(samples, [len(samples) // width * width])
         peaks += (whole.reshape(-1, width).max(axis=1) / 32768).clip(0).round(3).tolist()

@@ -1,7 +1,6 @@
 """A station as it is received, to aim an antenna by."""
 
 import asyncio
-import struct
 import time
 from collections import deque
 from collections.abc import AsyncIterator
@@ -14,18 +13,12 @@ from starlette.types import Receive, Scope, Send
 from airsift.archive.codecs import to_pcm
 from airsift.web.endpoint import OfStation, endpoint
 from airsift.web.site import Site
-from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+from airsift.web.wav import wav_header
+from airsift_dsp.signals import Audio
 
 _MAX_WAITING_BLOCKS = 10  # two seconds; a slow client misses the oldest
 _POLL_S = 0.1
 _PATIENCE_S = 30.0
-_ENDLESS = 0xFFFFFFFF
-_WAV_HEADER = struct.pack(
-    "<4sI8sIHHIIHH4sI",
-    *(b"RIFF", _ENDLESS, b"WAVEfmt ", 16),
-    *(1, 1, AUDIO_RATE_HZ, 2 * AUDIO_RATE_HZ, 2, 16),  # PCM, mono, 16 bits
-    *(b"data", _ENDLESS),
-)
 
 
 class _Live(StreamingResponse):
@@ -44,7 +37,7 @@ class _Live(StreamingResponse):
             await super().__call__(scope, receive, send)
 
     async def _stream(self) -> AsyncIterator[bytes]:
-        yield _WAV_HEADER
+        yield wav_header()
         heard_at = time.monotonic()
         while not self._site.closing.is_set() and time.monotonic() - heard_at < _PATIENCE_S:
             await asyncio.sleep(_POLL_S)

@@ -120,6 +120,7 @@ def _train(site: Site, given: OfStation) -> object:
     fields = ("speech_chunks", "garbage_chunks", "old_error", "new_error", "better", "objection")
     return {
         "model": training.model.id,
+        "miss_cost": training.miss_cost,
         "old": training.old,
         "new": training.new,
         **{name: getattr(training, name) for name in fields},

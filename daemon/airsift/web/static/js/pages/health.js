@@ -15,7 +15,7 @@ const card = (title, aside, ...content) => h("section.panel.stack", {}, h(".row"
 const badge = (tone, text) => h(`span.verdict.${tone}`, { style: { margin: 0 } }, h("i.dot"), text);
 
 export function healthPage(_, signal) {
-  const [alarms, system, boxes] = [h(".panel"), h(".cards"), h(".cards")];
+  const [alarms, system, boxes] = [h(".panel"), h("", { style: { display: "contents" } }), h(".cards")];
   const stations = store.stations.filter(({ name }) => receivedHere(name)).map(({ name }) => stationCard(name, signal));
   const update = () => {
     const { daemon } = store.status;
@@ -28,7 +28,7 @@ export function healthPage(_, signal) {
   };
   on("status", update, signal);
   update();
-  return h(".page.narrow.stack", {}, alarms, boxes, stations.length > 0 && h(".cards", {}, stations), system, coveragePanel(signal));
+  return h(".page.narrow.stack", {}, alarms, boxes, h(".cards", {}, system, stations), coveragePanel(signal));
 }
 
 function alarm({ subject, message, since }) {

@@ -68,7 +68,7 @@ function unsurePanel(station, labelled) {
   load();
   return panel(
     "Least sure",
-    hint("The recorded chunks of the last two days whose scores lie closest to the threshold. Listen, and say which each is."),
+    hint("Recorded chunks of the last two days that scored closest to the threshold. Listen, and say which each is."),
     list,
     h(".row", {}, button("Show the next ones", load)),
   );
@@ -128,7 +128,7 @@ function comparison(trained) {
       row("Garbage kept", trained.old.false_acceptance, trained.new.false_acceptance),
       row("Error", trained.old_error, trained.new_error),
     ),
-    hint(`On ${trained.speech_chunks} chunks of speech and ${trained.garbage_chunks} of garbage, cross-validated. The error weighs missed speech above kept garbage.`),
+    hint(`On ${trained.speech_chunks} chunks of speech and ${trained.garbage_chunks} of garbage, cross-validated. In the error, missed speech counts ${trained.miss_cost} times.`),
     trained.objection && h("p.warn", {}, sentence(trained.objection)),
   ];
 }

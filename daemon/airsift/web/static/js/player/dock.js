@@ -8,7 +8,7 @@ import { annotate, audio, audioUrl, close, next, player, position, previous, see
 import { waveform } from "./waveform.js";
 
 const SPEEDS = [1, 1.25, 1.5, 1.75, 2];
-const toggleStar = () => player.recording && annotate(player.recording, { starred: !player.recording.starred });
+const toggleStar = () => player.recording && !player.recording.unfinished && annotate(player.recording, { starred: !player.recording.starred });
 
 async function copyLink() {
   if (!player.recording) return;
@@ -32,7 +32,7 @@ export function dock() {
   const save = h("a.button.square.quiet", { title: "Download this recording", download: "" }, icon("download"));
   const skip = button("Skip music", () => prefer({ skipMusic: !preferences.skipMusic }), "quiet.small.wide-only");
   const speed = select(SPEEDS.map((s) => [s, `${s}×`]), { ariaLabel: "Speed" });
-  const note = h("input.grow", { placeholder: "Add a note", ariaLabel: "Note", maxLength: 10000 });
+  const note = h("input.grow", { ariaLabel: "Note", maxLength: 10000 });
   let noted = null; // playback may run on while a note is being typed
   speed.onchange = () => (prefer({ speed: Number(speed.value) }), speed.blur());
   note.onfocus = () => (noted = player.recording);
@@ -54,9 +54,11 @@ export function dock() {
     const { recording } = player;
     element.hidden = !recording;
     if (!recording) return;
-    const { rds } = recording.sidecar;
+    const { rds } = recording;
     fill(name, recording.station, rds?.name && [" ", h("span.tag", { title: rds.radiotext ?? "" }, rds.name)]);
     star.ariaPressed = recording.starred;
+    star.disabled = note.disabled = save.hidden = Boolean(recording.unfinished);
+    note.placeholder = recording.unfinished ? "Still being recorded" : "Add a note";
     skip.ariaPressed = preferences.skipMusic;
     speed.value = preferences.speed;
     save.href = audioUrl(recording);

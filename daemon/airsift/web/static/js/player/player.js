@@ -2,17 +2,18 @@
 import { get, send, url } from "../api.js";
 import { toast } from "../dom.js";
 import { roughly } from "../format.js";
-import { emit, now, on, preferences, receivedHere } from "../store.js";
+import { emit, on, preferences, receivedHere } from "../store.js";
 
 export const CHUNK_S = 110220 / 22050;
 const SEAM_S = 0.05;
-const WAIT_S = 10;
+const WAIT_S = 5;
 
 export const audio = new Audio();
-/** `recording` is as the API lists it, with its `sidecar`. `until` ends an excerpt. */
+/** `recording` is as the API lists it, with its scores, layers and RDS. `until` ends an excerpt. */
 export const player = { recording: null, until: null, waiting: false };
 export const position = () => player.recording.start + audio.currentTime;
-export const audioUrl = ({ station, id }) => url("audio", { station, id });
+export const audioUrl = ({ station, id, samples, unfinished }) =>
+  unfinished ? url("unfinished/audio", { station, id, samples }) : url("audio", { station, id });
 const endOf = (recording) => recording.start + recording.duration_s;
 
 let turn = 0; // a later request wins, whichever is answered first
@@ -22,10 +23,21 @@ async function find(station, parameters) {
   return (await get("recordings", { station, limit: 1, order: "oldest", ...parameters })).recordings[0];
 }
 
+async function findUnfinished(station, start, end) {
+  const { recording } = await get("unfinished", { station, start });
+  return recording && recording.start < (end ?? Infinity) && { ...recording, unfinished: true, starred: false, note: "" };
+}
+
+async function withDetails(recording) {
+  const { sidecar, starred, note } = await get("recording", { station: recording.station, id: recording.id });
+  return { ...recording, starred, note, scores: sidecar.scores, layers: sidecar.layers, rds: sidecar.rds };
+}
+
 /** Plays from a moment, or from the first recording after it. Resolves to whether there is one. */
 export async function playAt(station, t, { until = null, paused = false, quietly = false } = {}) {
   const mine = ++turn;
-  const recording = await find(station, { start: Math.max(0, t + SEAM_S), end: until });
+  const start = Math.max(0, t + SEAM_S);
+  const recording = (await find(station, { start, end: until })) ?? (await findUnfinished(station, start, until));
   if (mine !== turn) return true;
   if (recording) {
     if (!quietly && recording.start - t > CHUNK_S) {
@@ -33,18 +45,17 @@ export async function playAt(station, t, { until = null, paused = false, quietly
     }
     await open(recording, t, { until, paused });
   } else if (!quietly) {
-    const recent = receivedHere(station) && now() - t < 6 * 3600;
-    toast(`No recording from there on.${recent ? " One that is under way can be played when it ends." : ""}`);
+    toast(until ? "There is no recording of this." : "There is no recording from there on.");
   }
   return Boolean(recording);
 }
 
 export async function open(recording, t = recording.start, { until = null, paused = false } = {}) {
-  const [mine, { station, id }] = [++turn, recording];
-  if (player.recording?.station !== station || player.recording.id !== id || audio.error) {
-    const details = await get("recording", { station, id });
+  const mine = ++turn;
+  if (!player.recording || audioUrl(player.recording) !== audioUrl(recording) || audio.error) {
+    const detailed = recording.unfinished ? recording : await withDetails(recording);
     if (mine !== turn) return;
-    player.recording = { ...recording, ...details };
+    player.recording = detailed;
     audio.src = audioUrl(recording);
     emit("recording");
   }
@@ -110,7 +121,7 @@ function skipMusic() {
   const chunk = Math.floor(audio.currentTime / CHUNK_S);
   const arrived = chunk === lastChunk + 1;
   lastChunk = chunk;
-  const { scores } = player.recording.sidecar;
+  const { scores } = player.recording;
   const isGarbage = (i) => scores[i] != null && scores[i] <= 0;
   if (!arrived || chunk < 2 || isGarbage(chunk - 2) || !isGarbage(chunk - 1)) return;
   let end = chunk;
@@ -124,7 +135,13 @@ function applySpeed() {
 
 audio.addEventListener("ended", runOn);
 audio.addEventListener("seeking", () => (lastChunk = Math.floor(audio.currentTime / CHUNK_S)));
-audio.addEventListener("error", () => toast("This recording cannot be played.", "failure"));
+audio.addEventListener("error", () => {
+  const { recording } = player;
+  // An unfinished one has most likely been published meanwhile, under its final name.
+  if (!recording?.unfinished) return toast("This recording cannot be played.", "failure");
+  const [mine, t] = [turn, position()];
+  setTimeout(() => mine === turn && playAt(recording.station, t, { until: player.until }), 1000);
+});
 audio.addEventListener("timeupdate", () => {
   if (!player.recording) return;
   if (player.until && position() >= player.until && !audio.ended) audio.pause();

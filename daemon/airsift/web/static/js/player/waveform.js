@@ -21,14 +21,14 @@ export function waveform() {
     surfer?.destroy();
     surfer = null;
     if (!recording) return;
-    const { peaks } = await get("peaks", { station: recording.station, id: recording.id });
+    const { peaks } = recording.peaks ? recording : await get("peaks", { station: recording.station, id: recording.id });
     if (recording !== player.recording || surfer) return;
     const data = { media: audio, peaks: [peaks], duration: recording.duration_s };
     surfer = WaveSurfer.create({ container, dragToSeek: true, ...data, ...look, ...colours() });
     surfer.on("interaction", () => (player.until = null));
   }
 
-  const drawLanes = () => fill(lanes, player.recording && lanesOf(player.recording.sidecar));
+  const drawLanes = () => fill(lanes, player.recording && lanesOf(player.recording));
   container.style.height = `${height}px`;
   on("recording", draw);
   on("recording theme", drawLanes);

@@ -42,7 +42,7 @@ function markAtPlayhead(edge) {
 }
 
 export function rangeActions(signal) {
-  const title = h(".grow.small.figures", { style: { flexBasis: "170px" } });
+  const title = h(".title.small.figures");
   const formats = [["flac", "FLAC"], ["opus", "Opus"], ["wav", "WAV"]];
   const format = select(formats, { value: preferences.format, ariaLabel: "Format" });
   format.onchange = () => prefer({ format: format.value });
@@ -52,13 +52,13 @@ export function rangeActions(signal) {
     title,
     iconButton("play", "Play the range", () => playAt(range.station, range.start, { until: range.end })),
     iconButton("zoom", "Zoom to the range", () => fit(range.start, range.end)),
-    iconButton("close", "Clear the range", () => setRange(null)),
     button([icon("download"), "Download"], save, "primary"),
     format,
     button("Use as a sound", () => askForSound(range)),
     button([swatch("speech"), "Speech"], () => label("speech")),
     button([swatch("garbage"), "Garbage"], () => label("garbage")),
     button("Unlabel", () => label(null)),
+    iconButton("close", "Clear the range", () => setRange(null), "quiet.dismiss"),
   );
   const update = () => {
     element.hidden = !range;
