@@ -47,6 +47,7 @@ def examine(config: Path | None, kernel: Kernel, unit: Unit | None) -> Iterator[
         yield from _check_receivers(plan, live, running=running)
         yield from check_storage(plan.config, kernel, account, unit, live.disk if live else None)
         yield from outputs.check_port(plan.config, kernel, unit, running=running)
+        yield from outputs.check_password(plan.config, kernel, account, unit)
         yield from outputs.check_commands(plan.config, account, unit)
         yield from _check_daemon(live, unit)
     if unit:

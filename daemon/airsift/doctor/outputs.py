@@ -1,16 +1,21 @@
-"""The ways out: the console's port, and the user's own commands."""
+"""The ways out: the console's port and password, and the user's own commands."""
 
 import errno
+import os
+import re
 import shutil
 import socket
 from collections.abc import Iterator
 from pathlib import Path
 
 from airsift.config.schema import Config
+from airsift.config.web import PASSWORD_VARIABLE
 from airsift.doctor.finding import Finding, fault, ok
-from airsift.doctor.kernel import Kernel
+from airsift.doctor.kernel import Kernel, read_text
 from airsift.doctor.unit import Account, Unit
+from airsift.errors import InputError
 
+_SECRETS = "etc/airsift/secrets.env"
 _OTHER_PORT = "choose another under web.listen"
 
 
@@ -41,6 +46,33 @@ def check_port(
             yield fault("console", f"{holder} has port {port}", f"stop it, or {_OTHER_PORT}")
     else:
         yield ok("console", f"port {port} is free")
+
+
+def check_password(
+    config: Config, kernel: Kernel, account: Account, unit: Unit | None
+) -> Iterator[Finding]:
+    if (web := config.web) is None:
+        return
+    if file := web.password_file:
+        if not account.can_be_tried:
+            return
+        if os.access(file, os.F_OK) and account.is_denied(file, "r"):
+            cure = f"sudo chgrp {account.name} {file}; sudo chmod 640 {file}"
+            yield fault("console", f"the user {account.name} may not read {file}", cure)
+            return
+    elif unit and _may_set_password(kernel.root / _SECRETS):
+        return
+    try:
+        web.password()
+    except InputError as error:
+        cure = f"set {PASSWORD_VARIABLE} in /{_SECRETS}, and restart" if unit and not file else None
+        yield fault("console", str(error), cure)
+
+
+def _may_set_password(secrets: Path) -> bool:
+    """The service's environment is not ours, and only root can see what it holds."""
+    assignment = re.compile(rf"^\s*{PASSWORD_VARIABLE}\s*=[ \t'\"]*[^\s'\"]", re.MULTILINE)
+    return not os.access(secrets, os.R_OK) or bool(assignment.search(read_text(secrets)))
 
 
 def check_commands(config: Config, account: Account, unit: Unit | None) -> Iterator[Finding]:

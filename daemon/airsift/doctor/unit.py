@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from airsift.doctor.finding import Finding, fault, ok, warning
+from airsift.errors import InputError
 
 JOURNAL = "sudo journalctl -u airsift -n 30"
 _PROPERTIES = "LoadState,ActiveState,SubState,UnitFileState,Result,NRestarts,User,ReadWritePaths"
@@ -70,7 +71,12 @@ class Account:
         if unit is None:
             return cls(os.environ.get("USER") or str(os.geteuid()))
         name = unit.properties.get("User") or "root"
-        entry = pwd.getpwnam(name)
+        try:
+            entry = pwd.getpwnam(name)
+        except KeyError:
+            raise InputError(
+                f"the service's user {name} does not exist. Run: sudo deploy/install.sh"
+            ) from None
         return cls(name, None if entry.pw_uid == os.geteuid() else entry)
 
     @property

@@ -51,6 +51,8 @@ def test_reload_signals_the_daemon_only_if_it_would_take_the_config(tmp_path, fa
         assert "Did you mean 'stations'?" in airsift("reload", pid, config, code=2).stderr
         config.write_text(good.replace("path: archive", "path: elsewhere"))
         assert "systemctl restart" in airsift("reload", pid, config, code=2).stderr
+        config.write_text(good.replace("'off'", "{hosts: radio.example.org}"))
+        assert "needs a password" in airsift("reload", pid, config, code=2).stderr
         config.write_text(good)
         airsift("reload", pid, config)
         wait_for(lambda: "Reloaded the config" in daemon.log)

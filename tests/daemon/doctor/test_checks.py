@@ -12,6 +12,7 @@ from airsift.doctor import dongles, outputs, system
 from airsift.doctor.examination import examine
 from airsift.doctor.storage import check_storage
 from airsift.doctor.unit import Account, check_unit
+from airsift.errors import InputError
 from airsift.health.status import DiskStatus
 from airsift.sources.dongle import Dongle
 from airsift.sources.source import TunerSettings
@@ -203,6 +204,24 @@ def test_what_the_sandbox_forbids_is_a_fault_only_for_the_service(tmp_path, mach
 
 
 @pytest.mark.parametrize(
+    ("secrets", "missing"),
+    [
+        ("# AIRSIFT_PASSWORD=a", True),
+        ("AIRSIFT_PASSWORD=''", True),
+        ("AIRSIFT_PASSWORD='a'", False),
+    ],
+)
+def test_an_open_consoles_password_is_sought_among_the_services_secrets(
+    tmp_path, machine, monkeypatch, secrets, missing
+):
+    monkeypatch.delenv("AIRSIFT_PASSWORD", raising=False)
+    machine.write("etc/airsift/secrets.env", secrets)
+    config = config_with(tmp_path, web={"hosts": "radio.example.org"})
+    said = trouble(outputs.check_password(config, machine.kernel, ME, unit()))
+    assert ("/etc/airsift/secrets.env" in said) == missing
+
+
+@pytest.mark.parametrize(
     ("state", "said"),
     [
         ({"ActiveState": "inactive", "SubState": "dead"}, "fault: it is stopped"),
@@ -215,3 +234,8 @@ def test_what_the_sandbox_forbids_is_a_fault_only_for_the_service(tmp_path, mach
 def test_states_of_the_service(state, said):
     assert trouble(check_unit(unit(**state))).startswith(said)
     assert not trouble(check_unit(unit()))
+
+
+def test_a_unit_copied_by_hand_without_its_user_is_explained():
+    with pytest.raises(InputError, match="no-such-user does not exist"):
+        Account.of(unit(User="no-such-user"))

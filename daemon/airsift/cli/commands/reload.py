@@ -22,8 +22,10 @@ def reload(
     from airsift.health.status import ask_status
 
     check(config)
-    root = load_config(config).storage.path
-    if ask_status(root) is None:
+    loaded = load_config(config)
+    if loaded.web:
+        loaded.web.password()  # without it, the next start would fail
+    if ask_status(root := loaded.storage.path) is None:
         raise InputError(
             f"airsift is not recording into {root}, and a reload cannot change storage.path. "
             "Run: sudo systemctl restart airsift"
