@@ -10,14 +10,13 @@ import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from airsift.audio_files import FilePath, read_audio_file
-from airsift.decoding import check_rate, resample
+from airsift.decoding import conform
 from airsift.errors import InputError
 from airsift.models.store import load_model
 from airsift.offline.scoring import Chunk, job_model, join_stretches, score_blocks, verdicts
-from airsift_dsp.downmix import Downmix
 from airsift_dsp.speech.model import Model
 
 __all__ = [
@@ -41,14 +40,13 @@ def score_file(path: FilePath, *, model: Model | None = None) -> Iterator[Chunk]
 def score_audio(samples: ArrayLike, rate_hz: float, *, model: Model | None = None) -> list[Chunk]:
     """`samples` is mono, or has a column a channel: floats with a full scale of 1, or PCM."""
     array = np.asarray(samples)
-    check_rate(rate_hz)
     if array.ndim == 1:
         array = array[:, np.newaxis]
     if array.ndim != 2 or not 0 < array.shape[1] <= _MAX_CHANNELS:
         raise ValueError(f"expected a row a sample and a column a channel, not {array.shape}")
-    downmix, step = Downmix(), math.ceil(rate_hz)
-    mono = (downmix(_floats(array[at : at + step])) for at in range(0, len(array), step))
-    return list(score_blocks(resample(mono, rate_hz), model or job_model(None)))
+    step = math.ceil(rate_hz)
+    blocks = conform((array[at : at + step] for at in range(0, len(array), step or 1)), rate_hz)
+    return list(score_blocks(blocks, model or job_model(None)))
 
 
 def speech_stretches(chunks: Iterable[Chunk], *, padding: bool = True) -> list[tuple[float, float]]:
@@ -56,12 +54,3 @@ def speech_stretches(chunks: Iterable[Chunk], *, padding: bool = True) -> list[t
     chunks = list(chunks)
     kept = (c for c, v in zip(chunks, verdicts(chunks, padding=padding), strict=True) if v.kept)
     return join_stretches((chunk.start_s, chunk.start_s + chunk.duration_s) for chunk in kept)
-
-
-def _floats(samples: NDArray[np.generic]) -> NDArray[np.float32]:
-    if samples.dtype.kind == "f":
-        return samples.astype(np.float32, copy=False)
-    if samples.dtype.name not in ("uint8", "int16", "int32"):
-        raise ValueError(f"{samples.dtype} has no known full scale: pass floats, int16 or int32")
-    full_scale = np.float32(2 ** (8 * samples.itemsize - 1))
-    return samples.astype(np.float32) / full_scale - np.float32(samples.dtype.kind == "u")

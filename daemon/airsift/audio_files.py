@@ -36,12 +36,13 @@ SUFFIXES = frozenset(
 _TAGS = (b"ID3", b"id3 ", b"TAG", b"APETAGEX", b"LIST")
 _UTC_IN_NAME = re.compile(r"(?<!\d)\d{8}T\d{6}Z")
 _NOTABLE_LOSS_S = 1.0
+_PLACEHOLDER_BYTES = 0x7FFF_0000  # a program that writes to a pipe states some huge length
 
 
 def find_audio_files(paths: Iterable[FilePath]) -> list[str]:
     """Each path as given, but a folder as the audio files at any depth in it, in order of name."""
     found = []
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(path) for path in paths):
         files = list(_walk(path, ())) if path and Path(path).is_dir() else [path]
         if not files:
             raise InputError(f"there is no audio file in {path}. Name another folder")
@@ -82,7 +83,7 @@ def read_audio_file(path: FilePath, progress: Progress = None) -> Iterator[Audio
             raise ValueError("it holds no audio")
         if decoding.bad_packets > decoding.good_packets:
             raise ValueError("most of it is damaged")
-        lost_s = decoding.damaged_s + max(0, _promised_s(container) - samples / AUDIO_RATE_HZ)
+        lost_s = decoding.damaged_s + _missing_s(container, Path(path), samples / AUDIO_RATE_HZ)
         if lost_s > _NOTABLE_LOSS_S:
             log.warning("%s is damaged or cut short: %.0f s are missing", os.fspath(path), lost_s)
 
@@ -114,7 +115,7 @@ def _opened(path: FilePath) -> Iterator[InputContainer]:
     # A name is never a URL, and a playlist that passes for a recording must not reach the network.
     options = {"protocol_whitelist": "file"}
     try:
-        if _has_stale_header(Path(name)):
+        if _wav_surplus_bytes(Path(name)) > 0:
             options["ignore_length"] = "1"
         with av.open(f"file:{name}", container_options=options, metadata_errors="ignore") as opened:
             if not opened.streams.audio:
@@ -127,21 +128,31 @@ def _opened(path: FilePath) -> Iterator[InputContainer]:
         raise InputError(f"cannot read {name} ({cause}): check that it plays") from error
 
 
-def _has_stale_header(path: Path) -> bool:
-    """Is it a WAV file that goes on past its stated end, as after a crash or beyond 4 GiB?"""
+def _wav_surplus_bytes(path: Path) -> int:
+    """How far a WAV file's audio goes past its stated end, as after a crash or beyond 4 GiB.
+
+    Below zero, it was cut short.
+    """
     if path.is_fifo():  # looking would use up its first bytes
-        return False
+        return 0
     with path.open("rb") as file:
         head = file.read(12)
+        stated_bytes = 8 + int.from_bytes(head[4:8], "little")
         if head[:4] != b"RIFF" or head[8:] != b"WAVE":
-            return False
-        file.seek(8 + int.from_bytes(head[4:8], "little"))
+            return 0
+        surplus_bytes = file.seek(0, os.SEEK_END) - stated_bytes
+        if surplus_bytes < 0:
+            return 0 if stated_bytes > _PLACEHOLDER_BYTES else surplus_bytes
+        file.seek(stated_bytes)
         beyond = file.read(16)
-    return len(beyond) == 16 and not beyond.lstrip(b"\0").startswith(_TAGS)
+    return surplus_bytes if len(beyond) == 16 and not beyond.lstrip(b"\0").startswith(_TAGS) else 0
 
 
-def _promised_s(container: InputContainer) -> float:
-    """The length in the header, for the formats that state it exactly."""
-    exact = container.format.name == "flac" or "m4a" in container.format.name
-    stream = container.streams.audio[0]
-    return float((stream.duration or 0) * (stream.time_base or 0)) if exact else 0.0
+def _missing_s(container: InputContainer, path: Path, heard_s: float) -> float:
+    """Of the length in the header, for the formats that state it exactly."""
+    stream, formats = container.streams.audio[0], container.format.name.split(",")
+    if "wav" in formats and stream.bit_rate:
+        return max(0, -8 * _wav_surplus_bytes(path) / stream.bit_rate)
+    if "flac" in formats or "m4a" in formats:
+        return max(0, float((stream.duration or 0) * (stream.time_base or 0)) - heard_s)
+    return 0

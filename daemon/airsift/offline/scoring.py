@@ -54,10 +54,12 @@ def _detect(blocks: Iterable[Audio], detector: Detector) -> Iterator[Scored]:
     yield from detector.flush()
 
 
-def verdicts(chunks: Iterable[Chunk], *, padding: bool) -> list[Verdict]:
+def verdicts(chunks: Iterable[Chunk], *, padding: bool, threshold: float = 0.0) -> list[Verdict]:
     """What the daemon's gate makes of one recording."""
     gate = Gate(pad=padding)
-    votes = (Vote(None if c.start_s and c.duration_s < CHUNK_S else c.speech) for c in chunks)
+    votes = (
+        Vote(None if c.start_s and c.duration_s < CHUNK_S else c.score > threshold) for c in chunks
+    )
     return gate(votes) + gate.flush()
 
 

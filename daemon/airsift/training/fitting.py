@@ -10,7 +10,7 @@ from airsift.errors import InputError
 from airsift.training.examples import Examples
 from airsift_dsp.signals import CHUNK_S
 from airsift_dsp.speech import rates
-from airsift_dsp.speech.adaptation import MISS_COST, adapt, contradicts
+from airsift_dsp.speech.adaptation import MISS_COST, adapt, contradicts, paper_experts_of
 from airsift_dsp.speech.fusion import Fusion
 from airsift_dsp.speech.model import Model
 from airsift_dsp.speech.rates import OperatingPoint
@@ -91,6 +91,12 @@ def train(
     miss_cost = MISS_COST if aim == "keep-speech" else 1
     model = Model(name, fusion, base.network)
     return Training(model, speech_chunks, garbage_chunks, before, new, miss_cost, objection)
+
+
+def without_network(model: Model) -> Model:
+    if not model.network:
+        return model
+    return Model(f"{model.name}-paper", paper_experts_of(model.fusion))
 
 
 def aimed(fusion: Fusion, examples: Examples, aim: Aim) -> Fusion:

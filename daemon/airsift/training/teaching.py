@@ -1,11 +1,10 @@
 """Training from the labels in a station's timeline. It needs no audio: the experts are stored."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from airsift.archive import layout, timeline
-from airsift.archive.timeline import Chunk, Scorer, State
+from airsift.archive.timeline import Chunk, Label, Scorer, State
 from airsift.training.examples import Example, Examples
 from airsift.training.fitting import Training, train
 from airsift.training.labels import covering, resolve_labels
@@ -15,14 +14,15 @@ from airsift_dsp.speech.model import Model
 
 def teach(root: Path, station: str, current: Model) -> Training:
     """Stores nothing. Raises InputError while either class has too few labels."""
-    return train(timeline_examples(root, station, current), current, "taught")
+    examples = timeline_examples(root, station, current, resolve_labels(root, station))
+    return train(examples, current, "taught")
 
 
-def timeline_examples(
-    root: Path, station: str, model: Model, start: float = -math.inf, end: float = math.inf
-) -> Examples:
-    """The labelled chunks whose expert values mean something to `model`."""
-    labels = resolve_labels(root, station, start, end)
+def timeline_examples(root: Path, station: str, model: Model, labels: Sequence[Label]) -> Examples:
+    """The chunks under resolved labels whose expert values mean something to `model`.
+
+    A chunk's stretch is the index of its label.
+    """
     stored, days = layout.days(root, station), set()
     for label in labels:
         first, last = layout.day_bounds(label.start - CHUNK_S, label.end)

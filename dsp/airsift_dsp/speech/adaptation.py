@@ -43,8 +43,6 @@ def adapt(prior: Fusion, speech: Values, garbage: Values) -> Fusion:
 
 def paper_experts_of(fusion: Fusion) -> Fusion:
     """What the same training would have given with the paper's eight alone."""
-    if len(fusion.weights) == PAPER_EXPERTS:
-        return fusion
     eight = slice(PAPER_EXPERTS)
     return from_moments(
         fusion.speech_mean[eight],

@@ -1,0 +1,48 @@
+"""All the speech of some sifted inputs, joined into one audio file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import cast, get_args
+
+from airsift.archive import durable, layout
+from airsift.archive.codecs import read_audio, write_audio
+from airsift.archive.layout import AudioFormat
+from airsift.archive.publish import sha256_of
+from airsift.archive.storage import fingerprint
+from airsift.errors import InputError
+from airsift.offline.receipts import Receipt
+from airsift_dsp.signals import AUDIO_RATE_HZ
+
+_MAX_WAV_S = 2**31 // AUDIO_RATE_HZ  # its lengths have 32 bits, and a sample takes two bytes
+
+
+class SpeechFile:
+    """Refuses a bad name at once, before the work. It replaces only a file that it wrote."""
+
+    def __init__(self, path: Path, root: Path) -> None:
+        self.path, self._root = path, root
+        self._mark = layout.own_folder(root) / "sifted" / f"{fingerprint(path)}.sha256"
+        if (kind := path.suffix.lower()[1:]) not in get_args(AudioFormat):
+            raise InputError(f"cannot write {path}. End its name in .flac, .wav or .opus")
+        self._codec = cast("AudioFormat", kind)
+        if not path.parent.is_dir() and path.parent.resolve() != root.resolve():
+            raise InputError(f"there is no folder {path.parent}. Create it, or choose another")
+        if path.exists() and not self._is_ours():
+            raise InputError(f"{path} exists. Remove it, or choose another name")
+
+    def write(self, receipts: Sequence[Receipt]) -> None:
+        if self._codec == "wav" and sum(receipt.kept_s for receipt in receipts) > _MAX_WAV_S:
+            raise InputError("a WAV file holds 27 hours at most. Ask for a .flac file")
+        recordings = [path for receipt in receipts for path in receipt.audio_files(self._root)]
+        part = self.path.with_name(f".{self._mark.stem}.part")
+        try:
+            write_audio(part, self._codec, (pcm for path in recordings for pcm in read_audio(path)))
+            durable.sync(part)
+            with self._mark.open("a") as marks:
+                print(sha256_of(part), file=marks)
+            part.replace(self.path)
+        finally:
+            part.unlink(missing_ok=True)
+
+    def _is_ours(self) -> bool:
+        return self._mark.exists() and sha256_of(self.path) in self._mark.read_text()
