@@ -102,6 +102,7 @@ class Demodulator:
         )
         self._lead = self._margin * self._decimation
         self._capacity = block_samples * self._decimation + 2 * self._lead
+        self.steer(np.zeros_like(self._offsets_hz))
         self._start()
 
     def __call__(self, samples: Samples) -> Iterator[Block]:
@@ -122,7 +123,7 @@ class Demodulator:
                 self._advance()
 
     def flush(self) -> Iterator[Block]:
-        """Gives the rest, up to the end of the input, and starts afresh."""
+        """Gives the rest, up to the end of the input, and starts afresh. The steering stays."""
         while self._filled > self._lead:
             self._held[self._filled :] = _FORMATS[self._held.dtype][0]
             yield self.block()
@@ -168,7 +169,6 @@ class Demodulator:
         return Block(multiplex[:, :left], moments[..., :frames], dc[:, :frames])
 
     def _start(self) -> None:
-        self.steer(np.zeros_like(self._offsets_hz))
         self._held = np.empty((0, 2), np.uint8)
         self._filled = self._lead
         self._first = True

@@ -87,6 +87,7 @@ class Receiver:
         length = round(self._samples * AUDIO_RATE_HZ / self._sample_rate_hz)
         audio.append(self._remove_dc(np.hstack(rest)[:, : length - self._audio_samples].copy()))
         receptions += self._meter.flush(-(-length // CHUNK_SAMPLES))
+        self._demodulator.steer(np.zeros(len(self.channels)))  # not before the meter has read it
         self._samples, self._audio_samples, self._acquired = 0, 0, False
         return self._heard(audio, receptions, [decoder.flush() for decoder in self._rds])
 
