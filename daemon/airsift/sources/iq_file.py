@@ -128,7 +128,6 @@ def to_samples(data: Samples, component: str) -> Samples:
     samples = data.view(component).reshape(-1, 2)
     if samples.dtype in _RECEIVER_TYPES:
         return samples
-    if samples.dtype.kind == "f":
-        return samples.astype(np.float32)
-    full_scale = 2.0 ** (8 * samples.itemsize - 1)
-    return (samples / full_scale - (samples.dtype.kind == "u")).astype(np.float32)
+    if samples.dtype.kind != "f":
+        samples = samples / 2.0 ** (8 * samples.itemsize - 1) - (samples.dtype.kind == "u")
+    return samples.astype(np.float32)

@@ -16,7 +16,8 @@ _FAR_HZ = (25e3, 50e3)  # and where it puts none
 _NOISE_MARGIN = 2.2
 _MIN_SOUND = 0.015  # of the line's power, and far above an oscillator's phase noise
 _MIN_PILOT = 0.002  # each of a pilot's two sidebands has 0.03
-_MIN_IMAGE_SHARE = 0.25
+_MIN_IMAGE_SHARE = 0.45  # of the carrier's power
+_MIN_IMAGE_REJECTION = 16  # 12 dB: any receiver does better
 _MIN_STEADINESS = 0.5
 
 
@@ -59,16 +60,18 @@ class Spectrum:
         least_sound = max(_MIN_SOUND, 2 * 10 ** (-snr_db / 10))
         return bool(sound < least_sound * line and pilot < _MIN_PILOT * line)
 
-    def is_image(self, offset_hz: float) -> bool:
+    def is_image(self, offset_hz: float, snr_db: float) -> bool:
         """Unequal I and Q leave a faint conjugate of each signal, mirrored across the centre.
 
-        Then X(f) and X(-f) are coherent, by the image's share of the channel's power.
+        Then X(f) and X(-f) are coherent, by the image's share of the channel's power. Two real
+        stations are too, but only while both are silent.
         """
         places = self._around(offset_hz, _HALF_CHANNEL_HZ)
         ours, mirrored = (self._power[:, each].sum(axis=1) + 1e-18 for each in (places, -places))
         products = (self._bins[:, places] * self._bins[:, -places]).sum(axis=1)
         coherence = abs(np.mean(products / np.sqrt(ours) / np.sqrt(mirrored))) ** 2
-        return bool(coherence > _MIN_IMAGE_SHARE and np.median(mirrored) > 4 * np.median(ours))
+        faint = np.median(mirrored) > _MIN_IMAGE_REJECTION * np.median(ours)
+        return bool(faint and coherence > _MIN_IMAGE_SHARE / (1 + 10 ** (-snr_db / 10)))
 
     def is_skirt(self, offset_hz: float) -> bool:
         """A station stays in its channel. A neighbour comes and goes with its programme."""

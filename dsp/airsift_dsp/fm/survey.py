@@ -66,7 +66,7 @@ def _stations(iq: Iq, spectrum: Spectrum, reach_hz: float) -> list[Reception]:
         if reception.snr_db >= _MIN_SNR_DB
         and not spectrum.is_skirt(reception.offset_hz)
         and not spectrum.is_spur(reception.offset_hz, reception.snr_db)
-        and not spectrum.is_image(reception.offset_hz)
+        and not spectrum.is_image(reception.offset_hz, reception.snr_db)
     ]
 
 
