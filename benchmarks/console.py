@@ -31,7 +31,7 @@ from tests.support.dongle import FakeDongle
 VIEWS = {
     "a minute": 60,
     "an hour": 3600,
-    "3 hours": 3 * 3600,
+    "2 hours": 2 * 3600,
     "a day": DAY_S,
     "a week": 7 * DAY_S,
     "a month": 31 * DAY_S,
@@ -49,18 +49,20 @@ def view(client, end, span_s):
     return taken_s, not any(station["pending_days"] for station in answer.json()["stations"])
 
 
-def views(client, root):
+def views(client, root, process):
     cold = []
     while not (cold and cold[-1][1]):
         cold.append(view(client, END, 40 * DAY_S))
     print(f"No cache: the slowest of {len(cold)} partial answers took {max(cold)[0] * 1e3:.0f} ms")
-    print("View of 8 stations   median   slowest   from the files")
+    print("View of 8 stations    median   slowest  daemon CPU  from the files")
     for name, span_s in VIEWS.items():
+        before_s = sum(process.cpu_times()[:2])
         times_s = [view(client, END - n * 0.41 * DAY_S, span_s)[0] for n in range(20)]
+        cpu_s = (sum(process.cpu_times()[:2]) - before_s) / len(times_s)
         began = time.process_time()
         coverage.read_coverage(root, STATIONS[0], END - span_s, END)
         peer_s = len(STATIONS) * (time.process_time() - began)
-        row = (statistics.median(times_s), max(times_s), peer_s)
+        row = (statistics.median(times_s), max(times_s), cpu_s, peer_s)
         print(f"{name:18}" + "".join(f"{1e3 * seconds:7.0f} ms" for seconds in row))
 
 
@@ -122,10 +124,10 @@ def main(root):
                 daemon.wait_until(
                     lambda status: status.stations[0].state in ("speech", "garbage"), 300
                 )
-                memory_mb = psutil.Process(daemon.process.pid).memory_info().rss / 1e6
-                print(f"Before the first request: {memory_mb:.0f} MB")
+                process = psutil.Process(daemon.process.pid)
+                print(f"Before the first request: {process.memory_info().rss / 1e6:.0f} MB")
                 with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
-                    views(client, root)
+                    views(client, root, process)
                 under_load(daemon, url)
                 daemon.stop()
         finally:

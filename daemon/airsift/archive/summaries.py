@@ -95,7 +95,8 @@ class Summaries:
                         self._unsaved.pop(path, None)
                 with suppress(InputError, OSError):  # whoever views that day is told
                     self.get(station, day)
-                if rest(_REST_RATIO * (time.thread_time() - began)):
+                cannot_save = day != today and path in self._unsaved
+                if cannot_save or rest(_REST_RATIO * (time.thread_time() - began)):
                     return
         for path in {*self._folder.glob("*/[!.]*")} - {self._path(s, d) for d, s in days}:
             path.unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """From a plain function to a route: checked parameters in, JSON out, run off the event loop."""
 
+import gzip
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any, Self, TypeVar, get_origin, get_type_hints
@@ -14,6 +15,8 @@ from starlette.routing import Route
 from airsift.config.quantities import parse_time
 from airsift.errors import InputError
 from airsift.web.site import Site
+
+_PACKET_BYTES = 1400
 
 
 def _moment(value: object) -> float:
@@ -30,6 +33,10 @@ class Parameters(BaseModel):
     """A query string, or a JSON body. Any `station` in it is checked to exist."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @property
+    def is_slow(self) -> bool:
+        return False
 
 
 class Stretch(Parameters):
@@ -68,9 +75,9 @@ def endpoint(
             if (station := getattr(given, "station", [])) != []:
                 site.check_stations(*([station] if isinstance(station, str) else station))
             answer = handle(site, given)
-            return answer if isinstance(answer, Response) else json_response(answer)
+            return answer if isinstance(answer, Response) else _packed(answer, request)
 
-        return await (site.slow if slow else site.quick)(job)
+        return await (site.slow if slow or given.is_slow else site.quick)(job)
 
     return Route(path, respond, methods=[method])
 
@@ -93,6 +100,14 @@ async def parameters_of(request: Request, kind: type[_P]) -> _P:
 
 def json_response(answer: object, status: int = 200) -> Response:
     return Response(msgspec.json.encode(answer), status, media_type="application/json")
+
+
+def _packed(answer: object, request: Request) -> Response:
+    """Boxes are often on slow links. Here, unlike in a middleware, it holds up no event loop."""
+    body, headers = msgspec.json.encode(answer), {"Vary": "Accept-Encoding"}
+    if len(body) > _PACKET_BYTES and "gzip" in request.headers.get("accept-encoding", ""):
+        body, headers["Content-Encoding"] = gzip.compress(body, 1), "gzip"
+    return Response(body, 200, headers, "application/json")
 
 
 def csv_response(name: str, text: str) -> Response:

@@ -1,9 +1,11 @@
 """A thread for the console's blocking work, which shares the interpreter with reception."""
 
 import asyncio
+import threading
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
 
@@ -11,20 +13,42 @@ _T = TypeVar("_T")
 
 
 class Lane:
-    """Runs one job at a time, and refuses more than it can queue. Call it from the event loop."""
+    """Runs one job at a time, and refuses more than it can queue. Call it from the event loop.
+
+    An executor would do, but that Python waits for one at exit, however long its export takes.
+    """
 
     def __init__(self, name: str, max_waiting: int) -> None:
-        self._thread = ThreadPoolExecutor(1, name)
+        self._jobs: SimpleQueue[tuple[Callable[[], Any], Future[Any]] | None] = SimpleQueue()
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._places = max_waiting
 
     async def __call__(self, job: Callable[[], _T]) -> _T:
         if not self._places:
             raise HTTPException(503, "the console is busy. Try again", {"Retry-After": "2"})
+        if not self._thread.ident:
+            self._thread.start()
         self._places -= 1
         try:
-            return await asyncio.wrap_future(self._thread.submit(job))
+            self._jobs.put((job, future := Future[_T]()))
+            return await asyncio.wrap_future(future)
         finally:
             self._places += 1
 
     def close(self) -> None:
-        self._thread.shutdown(wait=False, cancel_futures=True)
+        self._jobs.put(None)
+
+    def _run(self) -> None:
+        while self._run_next():  # in a call of its own, so that no answer outlives its request
+            continue
+
+    def _run_next(self) -> bool:
+        if not (queued := self._jobs.get()):
+            return False
+        job, future = queued
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(job())
+            except Exception as error:
+                future.set_exception(error)
+        return True

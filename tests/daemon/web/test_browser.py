@@ -26,6 +26,11 @@ from tests.support.radio import pattern
 
 VIEW = "#/timeline?from=2026-01-01T12:00:00Z&span=120"
 PATIENCE_MS = 60_000
+EAVESDROP = """() => {
+    AudioBufferSourceNode.prototype.start = function () {
+        window.heard = Math.max(window.heard ?? 0, ...this.buffer.getChannelData(0));
+    };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -231,10 +236,17 @@ class OnAir:
 
     def status(self):
         station = StationStatus(
-            name=MARKUP, frequency_hz=100_000_000, receiver="roof", state=timeline.State.SPEECH,
-            signal=timeline.Signal(-20, 33.3, 0, True), rds=Rds("C201", "<b>FM", 1, f"now {MARKUP}"),
-            model=None, problem=None, speech_s=0, kept_s=0,
-        )  # fmt: skip
+            name=MARKUP,
+            frequency_hz=100_000_000,
+            receiver="roof",
+            state=timeline.State.SPEECH,
+            signal=timeline.Signal(-20, 33.3, 0, True),
+            rds=Rds("C201", "<b>FM", 1, f"now {MARKUP}"),
+            model=None,
+            problem=None,
+            speech_s=0,
+            kept_s=0,
+        )
         return msgspec.structs.replace(
             WELL, stations=[station], alarms=[Alarm("x", MARKUP, MARKUP, NOON)]
         )
@@ -270,9 +282,7 @@ def test_on_a_phone_it_follows_live_fits_and_keeps_all_text_as_text(tmp_path, vi
             "aria-pressed", "true"
         )
         expect(page.locator(".station").last).to_contain_text("Box has gone quiet")
-        page.evaluate(
-            "() => { AudioBufferSourceNode.prototype.start = function () { window.heard = this.buffer.getChannelData(0).reduce((a, b) => Math.max(a, b), window.heard ?? 0); }; }"
-        )
+        page.evaluate(EAVESDROP)
         page.get_by_label("Listen live to").tap()
         expect(page.locator(".on-air")).to_contain_text("SNR 33.3 dB")
         assert wait_for(lambda: page.evaluate("window.heard")) == pytest.approx(0.3, abs=0.01)

@@ -50,6 +50,11 @@ class _Page(_Filter):
     limit: int = Field(100, ge=1, le=1000)
     skip: int = Field(0, ge=0, le=_MAX_CSV_ROWS)
 
+    @property
+    def is_slow(self) -> bool:
+        """A filter that few recordings pass may have to index the whole archive."""
+        return not self.model_fields_set <= {"station", "start", "end", "order", "limit"}
+
 
 class Named(OfStation):
     id: str = Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}/[^/\x00]{1,250}$")

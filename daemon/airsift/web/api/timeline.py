@@ -21,9 +21,9 @@ from airsift.web.site import Site
 
 _LONGEST_S = 62 * layout.DAY_S
 _MAX_STATIONS = 64
-_LONGEST_IN_CHUNKS_S = 3 * 3600
+_LONGEST_IN_CHUNKS_S = 2 * 3600
 _LONGEST_WITH_AIRINGS_S = 2 * layout.DAY_S
-_PATIENCE_S = 0.1  # then days that have no summary yet are left for the next request
+_PATIENCE_S = 0.05  # then days that have no summary yet are left for the next request
 _BIN_MINUTES = (1, 2, 3, 5, 10, 15, 20, 30, 60, 120, 180, 360, 720, 1440)
 
 

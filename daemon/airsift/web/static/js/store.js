@@ -77,3 +77,12 @@ export function statusOf(name) {
   const remote = box && !box.quiet && !box.stopped && box.status?.stations;
   return receivedHere(name) ?? (remote || []).find((s) => `${box.name}/${s.name}` === name);
 }
+
+const UNDECIDED_S = 25;
+
+/** What lies after this moment is no downtime: it is still in the gate, or on its box. */
+export function knownUntil(station) {
+  if (receivedHere(station)) return now() - UNDECIDED_S;
+  const box = boxOf(station);
+  return box && !box.stopped ? box.reported - UNDECIDED_S : now();
+}

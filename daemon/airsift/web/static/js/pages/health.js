@@ -3,12 +3,10 @@ import { get } from "../api.js";
 import { button, fill, h, sentence, swatch } from "../dom.js";
 import { DAY, STATES, bytes, count, megahertz, moment, percent, roughly, signed } from "../format.js";
 import { listenButton } from "../player/live.js";
-import { every, now, on, receivedHere, store } from "../store.js";
+import { every, knownUntil, now, on, receivedHere, store } from "../store.js";
 import { troubles, troublesOf } from "../troubles.js";
 
 const FULL_SNR_DB = 50;
-const STATIONS_A_REQUEST = 32;
-const UNDECIDED_S = 60;
 
 const facts = (pairs) => h("dl.facts", {}, Object.entries(pairs).map(([name, value]) => value && [h("dt", {}, name), h("dd", {}, value)]));
 const card = (title, aside, ...content) => h("section.panel.stack", {}, h(".row", {}, h("h2.grow.clip", {}, title), aside), content);
@@ -126,17 +124,18 @@ function coveragePanel(signal) {
   async function load(span) {
     chosen = span;
     buttons.forEach((element, i) => (element.ariaPressed = periods[i][0] === span));
-    const stored = store.stations.filter((station) => station.end);
-    const watching = store.status.daemon || store.status.boxes.length;
-    const end = watching ? Math.floor((now() - UNDECIDED_S) / 60) * 60 : Math.max(...stored.map((s) => s.end));
-    const start = Math.max(end - span, Math.ceil(Math.min(...stored.map((s) => s.start)) / 60) * 60);
     const rows = [];
-    while (start < end && rows.length < stored.length && !signal.aborted && chosen === span) {
-      const station = stored.slice(rows.length, rows.length + STATIONS_A_REQUEST).map((s) => s.name);
-      const { stations } = await get("coverage", { station, start, end: Math.max(start + 1, end - (end % 60)) });
-      if (!stations.some((each) => each.pending_days.length)) rows.push(...stations.map(coverageRow));
+    for (const station of store.stations.filter((each) => each.end)) {
+      const watched = store.status.daemon || store.status.boxes.length;
+      const end = 60 * Math.floor((watched ? knownUntil(station.name) : station.end) / 60);
+      const start = Math.max(end - span, 60 * Math.ceil(station.start / 60));
+      for (let done = start >= end; !done; ) {
+        const [covered] = (await get("coverage", { station: station.name, start, end })).stations;
+        if (signal.aborted || chosen !== span) return;
+        if ((done = !covered.pending_days.length)) rows.push(coverageRow(covered));
+      }
     }
-    if (chosen === span) fill(list, rows.length ? rows : h("li.muted", {}, "Too early to say."));
+    fill(list, rows.length ? rows : h("li.muted", {}, "Too early to say."));
   }
 
   load(chosen);

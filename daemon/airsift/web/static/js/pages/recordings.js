@@ -88,7 +88,7 @@ export function recordingsPage(parameters, signal) {
 
   async function more() {
     const mine = showing.signal;
-    const found = await get("recordings", { ...form.read(), limit: PAGE, skip: list.children.length });
+    const found = await get("recordings", { ...form.read(), limit: PAGE, skip: list.children.length || null });
     if (mine.aborted) return;
     list.append(...found.recordings.map((recording) => item(recording, mine)));
     fill(foot, found.more ? button("Show older", more) : !list.children.length && "No recording matches.");

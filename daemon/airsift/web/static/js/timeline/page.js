@@ -5,7 +5,7 @@ import { iso } from "../format.js";
 import { bindKeys } from "../keys.js";
 import { playAt, player, position } from "../player/player.js";
 import { remember } from "../route.js";
-import { every, now, on, receivedHere, store } from "../store.js";
+import { every, knownUntil, now, on, store } from "../store.js";
 import { drawAxis } from "./axis.js";
 import { attachGestures } from "./gestures.js";
 import { rangeActions } from "./range.js";
@@ -14,7 +14,7 @@ import { legend, toolbar } from "./toolbar.js";
 import { hideTooltip } from "./tooltip.js";
 import { centre, follow, pan, shareOf, show, showLatest, timeAt, view, zoom } from "./view.js";
 
-const UNDECIDED_S = 25; // the gate's delay: a live station's last moments are no downtime
+const PENDING_ROWS_A_REQUEST = 8; // their month fits in the memory of a console that cannot save
 
 export function timelinePage(parameters, signal) {
   if (!store.stations.length) return h(".page", {}, empty("This archive holds no station yet."));
@@ -58,7 +58,7 @@ export function timelinePage(parameters, signal) {
     ticking = true;
     if (view.live) follow();
     ticking = false;
-    if (view.end > now() - 600 && load.age_s() > Math.max(4, view.span / 1500)) return load();
+    if (view.end > now() - 600 && load.age_s() > Math.max(4, view.span / 400)) return load();
   }, signal);
   on("theme", draw, signal);
   on("labels", load, signal);
@@ -121,21 +121,18 @@ function oncePerFrame(step) {
 /** One request at a time, and one more if anything changed while it was out. */
 function loader(rows, width, draw, signal) {
   let [busy, stale, loadedAt] = [false, false, 0];
+  const pending = () => [...rows].filter((row) => row.data?.pending_days.length);
   async function load() {
     stale = true;
     if (busy) return;
     busy = true;
     try {
-      while (stale && rows.size && !signal.aborted) {
+      while ((stale || pending().length) && rows.size && !signal.aborted) {
+        const asked = stale ? [...rows] : pending().slice(0, PENDING_ROWS_A_REQUEST);
         stale = false;
-        const asked = [...rows];
         const wanted = { start: view.start, end: view.end, bins: Math.min(Math.ceil(width() / 1.5) || 1, 4000) };
         const { start, end, stations } = await get("timeline", { ...wanted, station: asked.map((row) => row.name) });
-        asked.forEach((row, i) => {
-          const undecided_s = receivedHere(row.name) ? UNDECIDED_S : 0;
-          row.data = { ...stations[i], start, end: Math.min(end, now() - undecided_s), undecided_s };
-        });
-        stale ||= stations.some((station) => station.pending_days.length);
+        asked.forEach((row, i) => (row.data = { ...stations[i], start, end: Math.min(end, knownUntil(row.name)) }));
         loadedAt = now();
         draw();
       }

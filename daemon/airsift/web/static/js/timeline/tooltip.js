@@ -14,7 +14,7 @@ export function showTooltip(event, data, t, slack_s) {
   const at = (spans) => (spans ?? []).filter((s) => s.start - slack_s <= t && t < s.start + s.duration_s + slack_s);
   const unheard = () => {
     if (data.pending_days.includes(t - (t % DAY))) return "Reading this day";
-    if (t > now() - data.undecided_s) return "Not decided yet";
+    if (t > data.end) return "Not known yet";
     return `Not listening: ${at(data.gaps)[0]?.reason ?? "airsift was not running"}`;
   };
   const lines = [
