@@ -16,7 +16,7 @@ log = logging.getLogger(__name__)
 
 _RETRY_S = 5.0
 # Reception gives up the interpreter at every FFT, and must then wait this long for a busy thread
-# to hand it back. At Python's own 5 ms, one such thread would make it fall behind.
+# to hand it back. Python's own 5 ms soon add up to the length of a block.
 _SWITCH_INTERVAL_S = 0.0002
 
 

@@ -76,4 +76,8 @@ class _Connection(H11Protocol):
         super().connection_made(transport)
         if len(self.connections) > _MAX_CONNECTIONS:
             transport.abort()
-        self.loop.call_later(_FIRST_REQUEST_S, lambda: self.cycle or transport.abort())
+        self.loop.call_later(_FIRST_REQUEST_S, self._drop_if_silent)
+
+    def _drop_if_silent(self) -> None:
+        if not self.cycle:
+            self.transport.abort()

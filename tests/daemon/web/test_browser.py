@@ -16,6 +16,7 @@ from airsift.fleet.boxes import Received, write_checked, write_received
 from airsift.fleet.wire import Report
 from airsift.health.status import Alarm, StationStatus
 from airsift.sounds.library import list_sounds
+from airsift.web.search import Progress
 from airsift_dsp.signals import AUDIO_RATE_HZ
 from tests.support import needs, sounds
 from tests.support.archives import NOON, decide, store
@@ -197,7 +198,9 @@ def test_label_retrain_apply_and_undo(root, client, visit, expect):
     expect(page.get_by_text("Keeping everything until")).to_be_visible()
 
 
-def test_a_range_becomes_a_sound_or_is_refused_with_the_reason(tmp_path, visit, expect):
+def test_a_range_or_a_suggestion_becomes_a_sound_or_is_refused_with_the_reason(
+    tmp_path, visit, expect
+):
     store(tmp_path, decide(sounds.advert(), model=sounds.speech_model()))
     with serving(tmp_path) as client:
         page = visit(client)
@@ -211,8 +214,18 @@ def test_a_range_becomes_a_sound_or_is_refused_with_the_reason(tmp_path, visit, 
                 press(page, "Cancel")
                 press(page, "Clear the range")
         expect(page.locator("dialog")).to_have_count(0)
+        place = {"station": "news", "start": NOON + 5}
+        found = [place | {"duration_s": 12, "airings": [place, place]}]
+        progress = msgspec.to_builtins(Progress(running=False, done=1, suggestions=found))
+        page.route("**/api/suggestions*", lambda route: route.fulfill(json=progress))
         page.get_by_role("link", name="Sounds").click()
         expect(page.locator("li h3")).to_have_text(MARKUP)
+        page.locator("li", has_text="2 airings").get_by_role("button", name="Play").click()
+        expect(page.locator(".dock time")).to_contain_text(re.compile("17:30:(0[5-9]|1)"))
+        press(page, "Accept")
+        page.get_by_label("Name").fill("soap")
+        press(page, "Add the sound")
+        expect(page.locator("li", has_text="soap")).to_contain_text("drop")
     assert list_sounds(tmp_path)[0].duration_s == pytest.approx(13, abs=0.2)
 
 

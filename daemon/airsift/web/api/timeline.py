@@ -68,7 +68,9 @@ class _Days:
     def typical_scores(self) -> dict[str, float | None]:
         """Models differ in scale, so colours go by these means of whole days."""
         ones = np.ones(MINUTES_A_DAY + 1, np.float32)
-        total = sum((ones @ s.minutes for s in self.summaries.values()), np.zeros(len(Column)))
+        total = np.zeros(len(Column))
+        for summary in self.summaries.values():
+            total += ones @ summary.minutes
         return {
             "speech": _means(total, Column.SPEECH_SCORE, Column.SPEECH).item(),
             "garbage": _means(total, Column.GARBAGE_SCORE, Column.GARBAGE).item(),

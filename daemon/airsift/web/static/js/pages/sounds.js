@@ -22,7 +22,7 @@ export function askForSound({ station, start, end }, action = "mark") {
   const howLong = Object.assign(field("Minutes to record", minutes), { hidden: true });
   does.onchange = () => (howLong.hidden = does.value !== "record");
   const fields = [field("Name", name), field("When it airs", does), howLong, field("On", where)];
-  return ask(`Use these ${roughly(end - start)} as a sound`, fields, "Add the sound", async () => {
+  return ask(`A new sound, ${length(end - start)} long`, fields, "Add the sound", async () => {
     const record_s = howLong.hidden ? null : 60 * minutes.value;
     const stations = where.value ? [where.value] : [];
     await send("sounds", { station, start, end, name: name.value, action: does.value, record_s, stations });
