@@ -11,7 +11,8 @@ from airsift.config.fields import AnyCase, Seconds, Section
 
 _MAX_BOX_BYTES = 60  # it shares a folder's name with the station's
 _BUCKET = re.compile(r"\w[\w.-]{1,61}\w(/\w[\w.-]{0,60}){0,4}", re.ASCII)
-_HOST = re.compile(r"([a-z0-9][a-z0-9.-]*|\[[0-9a-f:.]+\])(?::([0-9]{1,5}))?")
+_LABEL = r"[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?"
+_HOST = re.compile(rf"({_LABEL}(?:\.{_LABEL})*|\[[0-9a-f:.]+\])(?::([0-9]{{1,5}}))?")
 
 
 def check_box_name(name: str) -> str:
@@ -63,7 +64,7 @@ class BucketConfig(Section):
     @field_validator("region")
     @classmethod
     def _plain_region(cls, region: str) -> str:
-        if not re.fullmatch(r"[A-Za-z][A-Za-z0-9-]{0,60}[A-Za-z0-9]", region):
+        if not re.fullmatch(_LABEL, region, re.ASCII | re.IGNORECASE):
             raise ValueError("not a region. Write it like eu-west-1")
         return str(region)
 

@@ -13,7 +13,7 @@ from airsift.archive import durable, layout
 from airsift.archive.publish import find_name
 from airsift.archive.sidecar import Sidecar
 from airsift.fleet import wire
-from airsift.fleet.bucket import Bucket
+from airsift.fleet.bucket import Bucket, TooLargeError
 
 _MAX_AUDIO_BYTES = 2 * 10**9  # twice the longest recording, as WAV
 _MAX_DURATION_S = 6 * 3600 + 60
@@ -74,10 +74,13 @@ def _vet(sidecar: Sidecar, box: str, key: str) -> Sidecar:
 
 def _download(bucket: Bucket, key: str, sidecar: Sidecar, target: Path) -> None:
     digest, size_bytes = hashlib.sha256(), 0
-    with target.open("wb") as file:
-        for block in bucket.stream(key, sidecar.size_bytes):
-            digest.update(block)
-            size_bytes += file.write(block)
+    try:
+        with target.open("wb") as file:
+            for block in bucket.stream(key, sidecar.size_bytes):
+                digest.update(block)
+                size_bytes += file.write(block)
+    except TooLargeError:
+        raise DamagedError("its audio is longer than its sidecar says") from None
     if (digest.hexdigest(), size_bytes) != (sidecar.sha256, sidecar.size_bytes):
         raise DamagedError("its audio does not match its checksum")
     durable.sync(target)

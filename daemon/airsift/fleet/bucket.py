@@ -16,6 +16,7 @@ from typing import Any
 import urllib3
 from botocore import exceptions
 from botocore.config import Config
+from botocore.loaders import Loader
 from botocore.parsers import ResponseParserError
 from botocore.session import Session
 
@@ -35,6 +36,10 @@ _REMEDIES = {
     "AuthorizationHeaderMalformed": "Name the bucket's region",
 }
 _PASSING = {"RequestTimeout", "IncompleteBody", "BadDigest", "XAmzContentSHA256Mismatch"}
+
+
+class TooLargeError(ValueError):
+    """An object has more bytes than its reader allows."""
 
 
 @dataclass(frozen=True)
@@ -92,14 +97,13 @@ class Bucket:
         return None
 
     def stream(self, key: str, max_bytes: int) -> Iterator[bytes]:
-        """Raises ValueError for an object that is too large."""
         with self._asking(), closing(self._call("get_object", key)["Body"]) as body:
             for block in body.iter_chunks(_BLOCK_BYTES):
                 if (max_bytes := max_bytes - len(block)) < 0:
                     break
                 yield block
         if max_bytes < 0:
-            raise ValueError("it is too large")
+            raise TooLargeError("it is too large")
 
     def objects(self, prefix: str, after: str | None = None) -> Iterator[Listed]:
         """In the order of their keys."""
@@ -134,10 +138,8 @@ class Bucket:
             answer = self._call(operation, key, Body=io.BytesIO(data), **options)
             tag = str(answer["ETag"])
         plain = tag.strip('"').lower()
-        is_md5 = re.fullmatch("[0-9a-f]{32}", plain) and "kms" not in answer.get(
-            "ServerSideEncryption", ""
-        )
-        if is_md5 and plain != md5.hexdigest():
+        hidden = "kms" in answer.get("ServerSideEncryption", "")  # then the tag is no MD5
+        if not hidden and re.fullmatch("[0-9a-f]{32}", plain) and plain != md5.hexdigest():
             raise StoreError("an upload was damaged on its way")
         return tag
 
@@ -181,12 +183,23 @@ def _unless_missing() -> Iterator[None]:
             raise
 
 
+class _LeanLoader(Loader):  # type: ignore[misc]
+    """Leaves out the table of Amazon's addresses: 7 MB, and we are given the only one to use."""
+
+    def load_data_with_path(self, name: str) -> Any:
+        if name == "endpoints":
+            return {"partitions": []}, self.BUILTIN_DATA_PATH
+        return super().load_data_with_path(name)
+
+
 def _client(config: BucketConfig, credentials: Credentials) -> Any:
     logging.getLogger("botocore").setLevel(logging.WARNING)  # below this, it logs signed headers
     # Its own files and variables could turn on a metadata look-up, or reports to another host.
     settings = {name: (None, None, *rest[2:]) for name, rest in Session.SESSION_VARIABLES.items()}
     settings["config_file"] = settings["credentials_file"] = (None, None, os.devnull, None)
-    client = Session(settings).create_client(
+    session = Session(settings)
+    session.register_component("data_loader", _LeanLoader())
+    client = session.create_client(
         "s3",
         endpoint_url=config.endpoint,
         region_name=config.region,
@@ -195,7 +208,8 @@ def _client(config: BucketConfig, credentials: Credentials) -> Any:
         aws_secret_access_key=credentials.secret,
         aws_session_token=credentials.token,
         config=Config(
-            s3={"addressing_style": "path"},
+            signature_version="s3v4",
+            s3={"addressing_style": "path", "us_east_1_regional_endpoint": "regional"},
             proxies={},
             retries={"total_max_attempts": 1},
             connect_timeout=60,

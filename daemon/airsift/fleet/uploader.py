@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from airsift.archive.sidecar import Sidecar
 from airsift.config.schema import Config
-from airsift.errors import InputError
+from airsift.config.upload import UploadConfig
 from airsift.fleet.access import check_access
 from airsift.fleet.ledger import Ledger, Place
 from airsift.health.alarms import Faults
@@ -34,26 +34,19 @@ class Uploader:
         daemon.on_published.append(self._published)
 
     def configure(self, config: Config) -> None:
-        root, upload, credentials = config.storage.path, config.upload, None
-        self._obstacle = None
+        root, upload, old = config.storage.path, config.upload, self._courier
         # What cannot be uploaded for now is spared all the same.
         self._daemon.housekeeper.spare = Ledger(root, upload) if upload else None
-        if upload:
-            try:
-                credentials = check_access()
-            except InputError as error:
-                self._obstacle = f"not uploading: {error}"
-        if old := self._courier:
-            if (old.config, old.credentials) == (upload, credentials):
-                return
-            old.sender.deadline, self._courier = -math.inf, None
-        if upload and credentials:
-            from airsift.fleet.courier import Courier  # with the client's 30 MB
-
-            self._courier = Courier(root, upload, credentials, self._daemon.status)
-            if not self._worker:
-                self._worker = Worker("uploader", self._step, _TICK_S)
-                self._worker.start()
+        try:
+            self._courier = self._courier_for(root, upload) if upload else None
+            self._obstacle = None
+        except Exception as error:  # a broken install, too, must not stop the recording
+            self._courier, self._obstacle = None, f"not uploading: {error}"
+        if old and old is not self._courier:
+            old.sender.deadline = -math.inf
+        if self._courier and not self._worker:
+            self._worker = Worker("uploader", self._step, _TICK_S)
+            self._worker.start()
 
     def faults(self) -> Faults:
         faults = dict(self._daemon.housekeeper.faults())
@@ -70,14 +63,20 @@ class Uploader:
         if not self._worker:
             return
         if courier := self._courier:
-            uploads_s = 0.0 if courier.problem else _LAST_UPLOADS_S
             courier.sender.deadline = time.monotonic() + _LAST_UPLOADS_S
             self._worker.wake()
-            if not courier.finished.wait(uploads_s + _LAST_REPORT_S) or (
-                courier.problem or courier.sender.waiting
-            ):
+            finished = courier.finished.wait(_LAST_UPLOADS_S + _LAST_REPORT_S)
+            if not finished or courier.problem or courier.sender.waiting:
                 log.info("Not everything is uploaded. The rest goes at the next start")
         self._worker.stop(patience_s=0)
+
+    def _courier_for(self, root: Path, config: UploadConfig) -> "Courier":
+        credentials = check_access()
+        if (old := self._courier) and (old.config, old.credentials) == (config, credentials):
+            return old
+        from airsift.fleet.courier import Courier  # and with it the client
+
+        return Courier(root, config, credentials, self._daemon.status)
 
     def _published(self, audio: Path, sidecar: Sidecar) -> None:
         if (courier := self._courier) and self._worker:

@@ -25,10 +25,11 @@ def on_air(tmp_path, fake_dongle):
     return fake_dongle.play(write_capture(tmp_path / "talk.cu8", {0: pattern("S")}), speed=8)
 
 
-def box_config(folder, endpoint, bucket, **sections):
+def box_config(folder, endpoint, bucket, limits=(), **sections):
     folder.mkdir(exist_ok=True)
     upload = {"endpoint": endpoint, "bucket": bucket, "box": folder.name, "report_every": "2 s"}
-    return write_config(folder, {}, storage={"split_after": "15 s"}, upload=upload, **sections)
+    storage = {"split_after": "15 s", **dict(limits)}
+    return write_config(folder, {}, storage=storage, upload=upload, **sections)
 
 
 @contextmanager
@@ -123,7 +124,7 @@ def test_recording_goes_on_without_credentials_and_with_wrong_ones(tmp_path, sto
     heard, keys = tmp_path / "hook.log", tmp_path / "keys"
     script = f"import os; print(input(), dict(os.environ), file=open({str(heard)!r}, 'a'))"
     hook = {"command": [sys.executable, "-c", script]}
-    config = box_config(tmp_path / "north", store.endpoint, bucket, hook=hook)
+    config = box_config(tmp_path / "north", store.endpoint, bucket, {"max_size": "1 kB"}, hook=hook)
     keys.mkdir()
     env = on_air | dict.fromkeys(CREDENTIALS, "") | {"CREDENTIALS_DIRECTORY": str(keys)}
     statuses = []
@@ -148,6 +149,8 @@ def test_recording_goes_on_without_credentials_and_with_wrong_ones(tmp_path, sto
         daemon.stop()
     report = store.get(bucket, ".reports/north.json").decode()
     assert json.loads(report)["waiting"] == 0
+    uploaded = [key for key in store.keys(bucket) if key.endswith(".flac")]
+    assert len(uploaded) == daemon.log.count("Recorded")  # each reload applied `max_size`
     assert '"upload"' in heard.read_text()
     for text in (daemon.log, heard.read_text(), report, *statuses):
         assert not any(secret in text for secret in (KEY_ID, SECRET, str(keys)))

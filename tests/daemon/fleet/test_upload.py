@@ -12,10 +12,12 @@ import soundfile
 from airsift.archive import index, layout, timeline
 from airsift.archive.layout import DAY_S
 from airsift.config.upload import UploadConfig
-from airsift.fleet.access import StoreError
+from airsift.fleet.access import Credentials, StoreError
 from airsift.fleet.ledger import Ledger
 from tests.support.archives import NOON, entries, sidecars
-from tests.support.fleet import chunk, new_sender, plant
+from tests.support.cli import wait_for
+from tests.support.fleet import WELL, chunk, new_sender, plant
+from tests.support.s3 import KEY_ID, SECRET
 
 KEY = "north/news/2026-01-01/news_20260101T120000Z"
 AUDIO_PUT = r"^PUT .*\.(flac|wav|opus)"
@@ -191,6 +193,24 @@ def test_a_timeline_costs_only_its_new_lines(link, north, central, upload, mirro
     assert link.bytes_up < 6000  # four requests' headers; the day is 1.5 MB
     mirror()
     assert entries(central, timeline.Chunk, "north/news") == day
+
+
+def test_an_outage_is_waited_out_and_alarms_only_if_it_lasts(link, bucket, north):
+    from airsift.fleet.courier import Courier
+
+    plant(north)
+    layout.own_folder(north).mkdir()
+    config = UploadConfig(endpoint=link.endpoint, bucket=bucket, box="north", report_every="1 s")
+    courier = Courier(north, config, Credentials(KEY_ID, SECRET, None), lambda: WELL)
+    break_at(link, "")
+    courier.step()
+    assert "cannot reach" in courier.problem
+    assert not courier.lasting_problem
+    wait_for(lambda: courier.step() or courier.lasting_problem)
+    assert len(link.take()) <= 8  # three seconds, at half a second or more apart
+    break_at(link, "^$")
+    wait_for(lambda: courier.step() or not courier.problem)
+    assert lacking(north, link.endpoint, bucket) == [False]
 
 
 def test_a_box_whose_disk_is_gone_still_reports(store, link, bucket, north):
