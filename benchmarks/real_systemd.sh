@@ -50,6 +50,12 @@ claim "ready at boot, with no dongle and no network" '
 pid=$(unit MainPID)
 ((pid)) || exit
 
+claim "the console answers from inside the sandbox" '
+    soon logged "The console is at"
+    exec 3<>/dev/tcp/127.0.0.1/8750
+    printf "GET /metrics HTTP/1.0\r\nHost: 127.0.0.1:8750\r\n\r\n" >&3
+    grep ^airsift_receiver_up <&3'
+
 claim "a second install leaves the process alone, and says that deletion is off" '
     $installer >$said
     grep "Deletion is off" $said
@@ -92,6 +98,7 @@ claim "doctor names a disk that is not mounted" '
     modprobe --remove g_serial
     mkdir /mnt/disk
     echo "/dev/sda /mnt/disk ext4 noauto 0 0" >/etc/fstab
+    systemctl daemon-reload
     fails airsift doctor
     grep "the disk for /mnt/disk is not mounted" $said'
 

@@ -16,6 +16,9 @@ from airsift.sources.dongle import Dongle
 from airsift.sources.source import Tuner
 
 
+_EXPLAINED = ("detector", "disk", "no_signal", "receiver_down")  # alarms with checks of their own
+
+
 def examine(config: Path | None, kernel: Kernel, unit: Unit | None) -> Iterator[Finding]:
     """`unit` is the service that runs `config`, if one does. Nothing is changed."""
     account = Account.of(unit)
@@ -86,7 +89,7 @@ def _check_daemon(live: Status | None, unit: Unit | None) -> Iterator[Finding]:
                 cure = "check the antenna, and the frequency against `airsift scan`"
                 yield warning(f"station {station.name}", "no signal", cure)
         for alarm in live.alarms:
-            if alarm.kind not in ("no_signal", "receiver_down"):  # those are explained above
+            if alarm.kind not in _EXPLAINED:
                 yield warning(alarm.subject, alarm.message, "see `airsift status`")
     elif unit and unit.properties["SubState"] == "running":
         cause = "it does not answer for this storage.path, which a reload cannot change"
