@@ -115,8 +115,10 @@ def _opened(path: FilePath) -> Iterator[InputContainer]:
     # A name is never a URL, and a playlist that passes for a recording must not reach the network.
     options = {"protocol_whitelist": "file"}
     try:
-        if _wav_surplus_bytes(Path(name)) > 0:
-            options["ignore_length"] = "1"
+        if (surplus_bytes := _wav_surplus_bytes(Path(name))) is not None:
+            options["ignore_length"] = str(int(surplus_bytes > 0))
+            # FFmpeg would spend 30 ms on each file, searching its samples for a hidden DTS stream.
+            options["max_probe_packets"] = "1"
         with av.open(f"file:{name}", container_options=options, metadata_errors="ignore") as opened:
             if not opened.streams.audio:
                 raise ValueError("it holds no audio")
@@ -128,18 +130,18 @@ def _opened(path: FilePath) -> Iterator[InputContainer]:
         raise InputError(f"cannot read {name} ({cause}): check that it plays") from error
 
 
-def _wav_surplus_bytes(path: Path) -> int:
+def _wav_surplus_bytes(path: Path) -> int | None:
     """How far a WAV file's audio goes past its stated end, as after a crash or beyond 4 GiB.
 
-    Below zero, it was cut short.
+    Below zero, it was cut short. None if it is no WAV file.
     """
     if path.is_fifo():  # looking would use up its first bytes
-        return 0
+        return None
     with path.open("rb") as file:
         head = file.read(12)
         stated_bytes = 8 + int.from_bytes(head[4:8], "little")
         if head[:4] != b"RIFF" or head[8:] != b"WAVE":
-            return 0
+            return None
         surplus_bytes = file.seek(0, os.SEEK_END) - stated_bytes
         if surplus_bytes < 0:
             return 0 if stated_bytes > _PLACEHOLDER_BYTES else surplus_bytes
@@ -152,7 +154,7 @@ def _missing_s(container: InputContainer, path: Path, heard_s: float) -> float:
     """Of the length in the header, for the formats that state it exactly."""
     stream, formats = container.streams.audio[0], container.format.name.split(",")
     if "wav" in formats and stream.bit_rate:
-        return max(0, -8 * _wav_surplus_bytes(path) / stream.bit_rate)
+        return max(0, -8 * (_wav_surplus_bytes(path) or 0) / stream.bit_rate)
     if "flac" in formats or "m4a" in formats:
         return max(0, float((stream.duration or 0) * (stream.time_base or 0)) - heard_s)
     return 0

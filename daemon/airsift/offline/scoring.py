@@ -76,9 +76,13 @@ def score_job(model: Path | None, path: str, progress: Progress) -> list[Chunk]:
     return list(score_blocks(read_audio_file(path, progress), job_model(model)))
 
 
-@lru_cache(maxsize=4)
 def job_model(path: Path | None) -> Model:
     """Read and tried once in a process. Call it before forking, and no worker has to."""
+    return _tried_model(path, path.stat().st_mtime_ns if path and path.exists() else None)
+
+
+@lru_cache(maxsize=4)
+def _tried_model(path: Path | None, _modified_ns: int | None) -> Model:
     model = load_model(path)
     try:
         list(score_blocks([np.zeros(CHUNK_SAMPLES // 10, np.float32)], model))

@@ -21,7 +21,6 @@ from airsift.archive.storage import Claim
 from airsift.models.store import save_model
 from airsift.offline.batch import Batch
 from airsift.offline.receipts import Ledger, Receipt
-from airsift.offline.scoring import job_model
 from airsift.offline.staging import MODEL_FILE, Method, Order, stage
 from airsift_dsp.speech.model import Model
 
@@ -65,8 +64,6 @@ def sift(paths: Sequence[str], root: Path, options: Options) -> Sifted:
         ledger = Ledger(root)
         due = dict(_due(sources, ledger, _Names(root, ledger), staging, options))
         batch = Batch(list(due), workers=options.workers, scheduler=options.scheduler)
-        if due and not options.scheduler:
-            job_model(staging / MODEL_FILE)
         for path, staged in batch.run_each(partial(stage, each.order) for each in due.values()):
             order = due[path].order
             if (earlier := ledger.get(order.source)) and earlier.whole and not staged.continues:

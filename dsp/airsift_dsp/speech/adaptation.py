@@ -2,7 +2,7 @@
 
 The earlier fusion counts as n0 chunks of each class:
 
-    mu    = (n * mean + n0 * mu0) / (n + n0)
+    mu    = (n * mean + n0 * (mu0 + shift)) / (n + n0)
     Sigma = (scatter + 2 * n0 * Sigma0) / (n_s + n_g + 2 * n0)
 
 fusion = adapt(default.fusion, speech, garbage)
@@ -12,33 +12,52 @@ import math
 
 import numpy as np
 
-from airsift_dsp.speech import rates
 from airsift_dsp.speech.fusion import LEVEL_EXPERTS, PAPER_EXPERTS, Fusion, Values, from_moments
 
 MISS_COST = 3
 """Lost speech is gone for good; kept garbage only wastes a moment."""
-_PRIOR_CHUNKS = 24  # two minutes
+# These four were chosen on simulated stations, with whole speakers and artists held out.
+_PRIOR_CHUNKS = 24
+_PRIOR_CHUNKS_FOR_SHIFT = 6
+_THRESHOLD_SPREAD = 0.15  # between stations, where the class means lie at -1 and 1
+_CHUNK_EVIDENCE = 0.2  # errors come in runs, so a chunk is far less than one observation
+_PLACES = np.linspace(-2, 2, 401)
+_FARTHEST_PLACE = 0.75  # a threshold beyond it served some other aim
 
 
 def adapt(prior: Fusion, speech: Values, garbage: Values) -> Fusion:
     """Its threshold leans toward keeping speech."""
+    count = len(speech) + len(garbage)
     speech_mean, garbage_mean, covariance = _at_level_of(prior, np.concatenate([speech, garbage]))
+    # A station's processing moves both classes alike, and few chunks are enough to show how far.
+    offsets = (speech - speech_mean).sum(axis=0) + (garbage - garbage_mean).sum(axis=0)
+    shift = offsets / (count + _PRIOR_CHUNKS_FOR_SHIFT)
     scatter, means = 2 * _PRIOR_CHUNKS * covariance, []
-    for values, before in ((speech, speech_mean), (garbage, garbage_mean)):
+    for values, before in ((speech, speech_mean + shift), (garbage, garbage_mean + shift)):
         means.append((values.sum(axis=0) + _PRIOR_CHUNKS * before) / (len(values) + _PRIOR_CHUNKS))
         scatter = scatter + (values - means[-1]).T @ (values - means[-1])
-    count = len(speech) + len(garbage) + 2 * _PRIOR_CHUNKS
-    fusion = from_moments(means[0], means[1], scatter / count)
+    fusion = from_moments(means[0], means[1], scatter / (count + 2 * _PRIOR_CHUNKS))
+    return fusion.with_threshold(_threshold(fusion, prior, speech, garbage))
 
+
+def _threshold(fusion: Fusion, prior: Fusion, speech: Values, garbage: Values) -> float:
+    """The mean of all thresholds, each weighted by its cost here and its distance from the prior's.
+
+    The single cheapest one would hug the worst chunk that happened to be labelled.
+    """
     # Discriminants differ in scale, so a threshold carries over as its place between the means.
-    inherited = prior.threshold * _reach(fusion) / _reach(prior) if _reach(prior) > 0 else 0.0
-    thresholds, acceptance, rejection = rates.curve(fusion.score(speech), fusion.score(garbage))
-    cost = acceptance + MISS_COST * rejection
-    # The cost has a flat, ragged bottom, whose middle is steadier than its lowest point.
-    bottom = thresholds[cost <= 1.1 * cost.min()]
-    fewer = min(len(speech), len(garbage))
-    trust = fewer / (fewer + _PRIOR_CHUNKS)
-    return fusion.with_threshold(trust * (bottom[0] + bottom[-1]) / 2 + (1 - trust) * inherited)
+    inherited = prior.threshold / _reach(prior) if _reach(prior) > 0 else 0.0
+    inherited = min(max(inherited, -_FARTHEST_PLACE), _FARTHEST_PLACE)
+    thresholds = _PLACES * _reach(fusion)
+    missed, dropped = (
+        np.searchsorted(np.sort(fusion.discriminant(values)), thresholds, "right") / len(values)
+        for values in (speech, garbage)
+    )
+    evidence = _CHUNK_EVIDENCE * min(len(speech), len(garbage))
+    doubt = evidence * (MISS_COST * missed + 1 - dropped)
+    # Student's t with five degrees of freedom: its tails let clear labels overrule a bad prior.
+    doubt += 3 * np.log1p(((_PLACES - inherited) / _THRESHOLD_SPREAD) ** 2 / 5)
+    return float(np.average(thresholds, weights=np.exp(doubt.min() - doubt)))
 
 
 def paper_experts_of(fusion: Fusion) -> Fusion:

@@ -20,6 +20,7 @@ def client(tmp_path):
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address="127.0.0.1:0",
+            worker_dashboard_address="127.0.0.1:0",
             local_directory=tmp_path / "dask",
         ) as cluster,
         dask.Client(cluster, set_as_default=False) as client,

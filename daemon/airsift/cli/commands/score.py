@@ -8,6 +8,7 @@ from functools import partial
 import typer
 
 from airsift.cli.file_options import PANEL, FilesArgument, ModelOption, WorkersOption
+from airsift.cli.loading import loading
 
 app = typer.Typer()
 
@@ -15,12 +16,13 @@ app = typer.Typer()
 @app.command(rich_help_panel=PANEL)
 def score(files: FilesArgument, model: ModelOption = None, workers: WorkersOption = None) -> None:
     """Score each five seconds of recordings, as CSV. Above zero is speech."""
-    from airsift.audio_files import find_audio_files
-    from airsift.offline.batch import Batch
-    from airsift.offline.scoring import job_model, score_job
+    with loading():
+        from airsift.audio_files import find_audio_files
+        from airsift.offline.batch import Batch
+        from airsift.offline.scoring import job_model, score_job
 
-    batch = Batch(find_audio_files(files), workers=workers)
-    job_model(model)
+        batch = Batch(find_audio_files(files), workers=workers)
+        job_model(model)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that is not UTF-8 goes out as it came in
         sys.stdout.reconfigure(errors="surrogateescape")
     print("file,start_s,score,speech", flush=True)

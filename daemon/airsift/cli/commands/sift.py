@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from airsift.cli.file_options import PANEL, FilesArgument, ModelOption, WorkersOption
+from airsift.cli.loading import loading
 from airsift.cli.output import clock_time
 from airsift.errors import InputError
 
@@ -45,10 +46,13 @@ def sift(
     ] = None,
 ) -> None:
     """Keep the speech of recordings, as an archive. A rerun skips what is done."""
-    from airsift.audio_files import find_audio_files
-    from airsift.models.store import load_model
-    from airsift.offline import sifting
-    from airsift.offline.speech_file import SpeechFile
+    with loading():
+        from airsift.audio_files import find_audio_files
+        from airsift.offline import sifting
+        from airsift.offline.scoring import job_model
+        from airsift.offline.speech_file import SpeechFile
+
+        tried = job_model(model)
 
     if output.exists() and not output.is_dir():
         raise InputError(f"{output} is a file. Name a folder, and use --speech-file for one file")
@@ -57,7 +61,7 @@ def sift(
     if speech_file and speech_file.exists():  # the last run's, in a folder that is being sifted
         paths = [path for path in paths if Path(path).resolve() != speech_file.resolve()]
     options = sifting.Options(
-        model=load_model(model),
+        model=tried,
         station=None if station is None else _spelling(station, output),
         codec=codec.value,
         padding=padding,
