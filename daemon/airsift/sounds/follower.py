@@ -23,6 +23,7 @@ class Follower:
         self._root = root
         self._lock = threading.Lock()
         self._modified_ns: int | None = None
+        self._failing = False
         self._sounds: list[library.Sound] = []
         self._known: KnownSounds | None = None
         self._stations: dict[str, KnownSounds | None] = {}
@@ -44,12 +45,14 @@ class Follower:
             modified_ns = 0  # the disk is there, and the user has deleted the library
         if modified_ns != self._modified_ns:
             settled = abs(time.time_ns() - modified_ns) > _SETTLED_NS
-            self._modified_ns = modified_ns if settled else None
             try:
                 with self._lock:
                     self._load(library.list_sounds(self._root))
+                self._modified_ns, self._failing = modified_ns if settled else None, False
             except Exception:
-                log.exception("The known sounds could not be loaded")
+                if not self._failing:
+                    log.exception("The known sounds could not be loaded")
+                self._failing = True
 
     def _load(self, sounds: list[library.Sound]) -> None:
         if sounds != self._sounds:

@@ -12,12 +12,13 @@ from numpy.typing import NDArray
 
 from airsift_dsp.sounds.fingerprint import ROW_FRAMES, Fingerprint
 from airsift_dsp.sounds.landmarks import PAIR_HASHES, Landmarks, find_peaks, pairs
-from airsift_dsp.sounds.spectrogram import Frames
+from airsift_dsp.sounds.spectrogram import HOP_SAMPLES, Frames
 
 SEARCH_FRAMES = 640
 """The most that one search covers: a chunk, and enough before it to hold most of a jingle."""
 _FEWEST_VOTES = 6
-_MOST_PLACES = 4096
+_SURVIVING_SHARE = 0.01  # of a clip's landmarks. At 20 dB SNR, 4 to 40 % do
+_MOST_PLACES = 512
 
 
 class Catalogue:
@@ -30,8 +31,11 @@ class Catalogue:
         self._origins = self._edges[:-1] + SEARCH_FRAMES + 1
         # A counting sort, a clip at a time, needs no memory beyond the index itself.
         self._ends = np.zeros(PAIR_HASHES + 1, np.int32)
-        for clip in clips:
-            _count(pairs(clip.peaks), self._ends)
+        self._needed_votes = np.empty(len(clips))
+        for number, clip in enumerate(clips):
+            _count(landmarks := pairs(clip.peaks), self._ends)
+            in_view = len(landmarks) * min(1, SEARCH_FRAMES * HOP_SAMPLES / clip.samples)
+            self._needed_votes[number] = max(_FEWEST_VOTES, _SURVIVING_SHARE * in_view)
         np.cumsum(self._ends, out=self._ends)
         self._places = np.empty(self._ends[-1], np.int32)
         filled = self._ends.copy()
@@ -42,13 +46,22 @@ class Catalogue:
         """Clips that may be in the last `SEARCH_FRAMES`, with their starts. Likeliest first."""
         skipped = max(0, len(frames) - SEARCH_FRAMES)
         heard = pairs(find_peaks(frames[skipped:]))
-        places, votes = _vote(heard, self._ends, self._places, int(self._edges[-1]))
-        places = places[np.argsort(-votes, kind="stable")]
+        tally = np.zeros(self._edges[-1] + 1, np.uint8)
+        _vote(heard, self._ends, self._places, tally)
+        places, votes = _piles(tally)
         numbers = np.searchsorted(self._edges, places, side="right") - 1
         starts = self._origins[numbers] - places + skipped
-        return [
-            (self.clips[n], at) for n, at in zip(numbers.tolist(), starts.tolist(), strict=True)
-        ]
+        likely = np.flatnonzero(votes >= self._needed_votes[numbers])
+        ranked = likely[np.argsort(-votes[likely], kind="stable")[:_MOST_PLACES]]
+        return [(self.clips[numbers[n]], int(starts[n])) for n in ranked]
+
+
+def _piles(tally: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Where votes peak, and how many there are with those of the frame to either side."""
+    places = np.flatnonzero(tally > _FEWEST_VOTES // 2)
+    before, here, after = (tally[places + step].astype(np.int64) for step in (-1, 0, 1))
+    is_peak = (before < here) & (here >= after)
+    return places[is_peak], (before + here + after)[is_peak]
 
 
 @numba.njit(cache=True, nogil=True)
@@ -68,24 +81,10 @@ def _file(
 
 @numba.njit(cache=True, nogil=True)
 def _vote(
-    heard: Landmarks, ends: NDArray[np.int32], places: NDArray[np.int32], length: int
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """The places at which votes peak, and their votes, with those of the frame to either side."""
-    tally = np.zeros(length + 1, np.uint8)
-    piles = np.empty(_MOST_PLACES, np.int64)
-    found = 0
+    heard: Landmarks, ends: NDArray[np.int32], places: NDArray[np.int32], tally: NDArray[np.uint8]
+) -> None:
     for n in range(len(heard)):
-        for entry in range(ends[heard[n, 1]], ends[heard[n, 1] + 1]):
-            place = places[entry] - heard[n, 0]
-            tally[place] += tally[place] < 255
-            if tally[place] == _FEWEST_VOTES // 2 + 1 and found < _MOST_PLACES:
-                piles[found] = place
-                found += 1
-    votes = np.empty(found, np.int64)
-    kept = 0
-    for place in piles[:found]:
-        before, here, after = int(tally[place - 1]), int(tally[place]), int(tally[place + 1])
-        if before < here >= after and before + here + after >= _FEWEST_VOTES:
-            piles[kept], votes[kept] = place, before + here + after
-            kept += 1
-    return piles[:kept], votes[:kept]
+        frame = heard[n, 0]
+        for place in places[ends[heard[n, 1]] : ends[heard[n, 1] + 1]]:
+            voted = np.uint64(place - frame)
+            tally[voted] += tally[voted] < 255

@@ -34,11 +34,13 @@ _SAME = 0.6
 _REACH_ROWS = 4
 _QUIET = 0.1  # 10 dB down. Where both sides are, hiss against hiss proves nothing either way
 _DIFFERENCE_COST = 1.5
+_ALIGNING_ROWS = 48
+_TINY = 1e-20
 _USUAL_QUANTILE = 0.35
 _INTRUSION = 0.14  # catches most talk at 6 dB under the clip
 
 Sums: TypeAlias = NDArray[np.float32]
-"""For each row of a clip: the two weighted sums of correlations, their weights, the power heard."""
+"""A column for each row of a clip: two weighted sums of correlations, their weights, the power."""
 _BY_HEARD, _HEARD_WEIGHT, _BY_CLIP, _CLIP_WEIGHT, _POWER = range(5)
 
 
@@ -54,19 +56,23 @@ class Judgement:
     similarity: float
     """The mean over the rows that agree."""
     agrees: NDArray[np.bool_]
-    suspect: NDArray[np.bool_]
-    """The rows around which something else is heard, in place of the clip or over it."""
+    quiet: NDArray[np.bool_]
+    unexplained: NDArray[np.float32]
+    """The share of what is heard that is not the clip."""
 
     def clean_runs(self) -> list[tuple[int, int]]:
-        """Stretches with no row that had any part in a suspicion."""
-        soiled = _around(self.suspect.astype(np.float32)) > 0
+        """Stretches near which nothing else is heard, in place of the clip or over it."""
+        ranked = np.sort(self.unexplained[self.agrees])
+        usual = ranked[int(_USUAL_QUANTILE * len(ranked))] if len(ranked) else 0
+        suspect = ~self.quiet & (~self.agrees | (self.unexplained > usual + _INTRUSION))
+        soiled = _around(suspect.astype(np.float32)) > 0
         edges = np.flatnonzero(np.diff(soiled, prepend=True, append=True)).tolist()
         return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def audible_s(clip: Fingerprint) -> float:
-    """How much of the clip can give evidence."""
-    return np.count_nonzero(_around(clip.loudness) > _QUIET) / ROW_RATE_HZ
+def audible_s(clip: Fingerprint, loudness: float = _QUIET) -> float:
+    """How much of the clip is louder than that, and so can give evidence."""
+    return np.count_nonzero(_around(clip.loudness) > loudness) / ROW_RATE_HZ
 
 
 def overlap(clip: Fingerprint, frames: Frames, at: float) -> range:
@@ -78,107 +84,101 @@ def overlap(clip: Fingerprint, frames: Frames, at: float) -> range:
 
 def compare(clip: Fingerprint, rows: range, frames: Frames, at: float) -> Sums:
     """`at` is the frame of `frames` at which the clip starts, to half a frame."""
-    part = slice(rows.start, rows.stop)
-    half_frames = round(2 * at) + 2 * ROW_FRAMES * rows.start
-    return _compare(clip.shapes[part], clip.powers[part], frames, half_frames)
+    picked = np.arange(rows.start, rows.stop, rows.step)
+    return _compare(clip.shapes, clip.powers, picked, frames, round(2 * at))
 
 
 def align(clip: Fingerprint, rows: range, frames: Frames, at: float, reach: float) -> float:
     """The start within `reach` frames of `at` that fits best. Of equals, the nearest."""
-    shifts: list[float] = sorted(np.arange(-reach, reach + 0.25, 0.5).tolist(), key=abs)
+    sample = rows[:: len(rows) // _ALIGNING_ROWS + 1]
+    halves = sorted(range(-round(2 * reach), round(2 * reach) + 1), key=abs)
     return max(
-        (at + shift for shift in shifts),
-        key=lambda start: _fit(compare(clip, rows, frames, start)),
+        (at + half / 2 for half in halves),
+        key=lambda start: compare(clip, sample, frames, start)[_BY_CLIP].sum(),
     )
 
 
 def judge(sums: Sums, loudness: NDArray[np.float32]) -> Judgement:
     """`loudness` is the clip's, for the same rows as `sums`."""
-    return Judgement(*_judge(sums, loudness))
+    by_heard, heard_weight, by_clip, clip_weight, power = map(_around, sums)
+    similarity = np.minimum(by_heard / (heard_weight + _TINY), by_clip / (clip_weight + _TINY))
+    agrees = similarity > _SAME
+    mean_if_agrees = agrees / np.float32(np.count_nonzero(agrees) or 1)
+    quiet = (power <= _QUIET * (power @ mean_if_agrees)) & (_around(loudness) < _QUIET)
+    first, stop, score = _best_stretch(agrees, quiet)
+    # The second term keeps hiss in a soft passage from counting as much as a word would.
+    scale = heard_weight + (heard_weight @ mean_if_agrees / 2 + _TINY)
+    return Judgement(
+        first,
+        stop,
+        score / ROW_RATE_HZ,
+        float(similarity @ mean_if_agrees),
+        agrees,
+        quiet,
+        (heard_weight - by_heard) / scale,
+    )
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 def _compare(
-    shapes: NDArray[np.int8], powers: NDArray[np.float32], frames: Frames, half_frames: int
+    shapes: NDArray[np.int8],
+    powers: NDArray[np.float32],
+    rows: NDArray[np.int64],
+    frames: Frames,
+    half_frames: int,
 ) -> Sums:
-    sums = np.zeros((len(shapes), 5), np.float32)
-    for row in range(len(shapes)):
+    sums = np.zeros((5, len(rows)), np.float32)
+    for n, row in enumerate(rows):
         place = min(max(0, half_frames + 2 * ROW_FRAMES * row), 2 * len(frames) - 2)
         before, after, shape = frames[place // 2], frames[(place + 1) // 2], shapes[row]
         for band in range(BANDS):
             total = power = product = np.float32(0)
-            for n in range(CELL_BINS):
-                f = np.uint64(band * CELL_BINS + n)
+            for step in range(CELL_BINS):
+                f = np.uint64(band * CELL_BINS + step)  # unsigned, so that no index wraps round
                 heard = before[f] + after[f]
                 total += heard
                 power += heard * heard
                 product += heard * np.float32(shape[f])
-            spread = max(power - total * total / CELL_BINS, 1e-4 * power) + 1e-20
-            correlation = product / (SHAPE_SCALE * np.sqrt(spread))
+            spread = max(power - total * total / CELL_BINS, 1e-4 * power) + _TINY
+            correlation = product / (SHAPE_SCALE * np.sqrt(np.float32(spread)))
             by_heard, by_clip = _weight(power), _weight(powers[row, band])
-            sums[row, _BY_HEARD] += by_heard * correlation
-            sums[row, _HEARD_WEIGHT] += by_heard
-            sums[row, _BY_CLIP] += by_clip * correlation
-            sums[row, _CLIP_WEIGHT] += by_clip
-            sums[row, _POWER] += power
+            sums[_BY_HEARD, n] += by_heard * correlation
+            sums[_HEARD_WEIGHT, n] += by_heard
+            sums[_BY_CLIP, n] += by_clip * correlation
+            sums[_CLIP_WEIGHT, n] += by_clip
+            sums[_POWER, n] += power
     return sums
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True)
+@numba.njit(inline="always")
 def _weight(power: np.float32) -> np.float32:
     """Power to the 3/4: loud cells stand above the hiss, but the loudest must not decide alone."""
     amplitude = np.sqrt(power)
     return np.float32(amplitude * np.sqrt(amplitude))
 
 
-@numba.njit(cache=True, nogil=True)
-def _fit(sums: Sums) -> float:
-    return float(sums[:, _BY_CLIP].sum())
-
-
-@numba.njit(cache=True, nogil=True)
+@numba.njit(cache=True, nogil=True, error_model="numpy")
 def _around(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The mean of each value and its neighbours."""
     means = np.empty(len(values), np.float32)
     for row in range(len(values)):
         first, stop = max(0, row - _REACH_ROWS), min(len(values), row + _REACH_ROWS + 1)
-        total = 0.0
+        total = np.float32(0)
         for near in range(first, stop):
-            total += values[near]
+            total += values[np.uint64(near)]
         means[row] = total / (stop - first)
     return means
 
 
 @numba.njit(cache=True, nogil=True)
-def _best_stretch(scores: NDArray[np.float64]) -> tuple[int, int, float]:
-    """The longest stretch with the greatest sum, and that sum (Kadane's algorithm)."""
+def _best_stretch(agrees: NDArray[np.bool_], quiet: NDArray[np.bool_]) -> tuple[int, int, float]:
+    """The longest stretch with the greatest score, and that score (Kadane's algorithm)."""
     first = stop = since = 0
-    best = total = 0.0
-    for row in range(len(scores)):
-        total += scores[row]
-        if total < 0:
-            since, total = row + 1, 0.0
-        elif total >= best:
-            first, stop, best = since, row + 1, total
+    best = score = 0.0
+    for row in range(len(agrees)):
+        score += 1.0 if agrees[row] else 0.0 if quiet[row] else -_DIFFERENCE_COST
+        if score < 0:
+            since, score = row + 1, 0.0
+        elif score >= best:
+            first, stop, best = since, row + 1, score
     return first, stop, best
-
-
-@numba.njit(cache=True, nogil=True)
-def _judge(
-    sums: Sums, loudness: NDArray[np.float32]
-) -> tuple[int, int, float, float, NDArray[np.bool_], NDArray[np.bool_]]:
-    explained, weight = _around(sums[:, _BY_HEARD]), _around(sums[:, _HEARD_WEIGHT])
-    similarity = np.minimum(
-        explained / (weight + 1e-20),
-        _around(sums[:, _BY_CLIP]) / (_around(sums[:, _CLIP_WEIGHT]) + 1e-20),
-    )
-    agrees, power = similarity > _SAME, _around(sums[:, _POWER])
-    agreeing = max(1, agrees.sum())
-    quiet = (power <= _QUIET * (power * agrees).sum() / agreeing) & (_around(loudness) < _QUIET)
-    differs = ~agrees & ~quiet
-    first, stop, best = _best_stretch(agrees - _DIFFERENCE_COST * differs)
-    # The second term keeps hiss in a soft passage from counting as much as a word would.
-    unexplained = (weight - explained) / (weight + (weight * agrees).sum() / agreeing / 2 + 1e-20)
-    usual = np.sort(unexplained[agrees])[int(_USUAL_QUANTILE * agreeing)] if agrees.any() else 0.0
-    suspect = differs | (~quiet & (unexplained > usual + _INTRUSION))
-    mean = (similarity * agrees).sum() / agreeing
-    return first, stop, best / ROW_RATE_HZ, mean, agrees, suspect

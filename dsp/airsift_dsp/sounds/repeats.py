@@ -17,6 +17,7 @@ from airsift_dsp.sounds.links import LONGEST_SAMPLES, SHORTEST_SAMPLES, Links, S
 _MISSING_SHARE = 0.2
 _MISSING_SAMPLES = 8 * AUDIO_RATE_HZ
 _BLUR_SAMPLES = AUDIO_RATE_HZ // 2  # of a link's ends
+_OVERLAP_SAMPLES = 4 * _BLUR_SAMPLES  # that neighbouring clips may seem to have
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,42 +36,41 @@ class _Airing:
     similarity: float = 0.0
 
 
+class _Proposals:
+    """Clips, by the airtime that they explain. Each stretch is gathered only once."""
+
+    def __init__(self, links: Links) -> None:
+        self._links = links
+        self._queue: list[tuple[int, int, tuple[int, ...]]] = []
+        self._tried: set[tuple[int, int]] = set()
+
+    def add(self, start: int, end: int) -> None:
+        near = itertools.product(*(range(edge - 1, edge + 2) for edge in _roughly(start, end)))
+        if not SHORTEST_SAMPLES <= end - start <= LONGEST_SAMPLES or self._tried.intersection(near):
+            return
+        if repeat := _gather(self._links, start, end):
+            self._tried.update(_roughly(s, s + end - start) for s in (start, *repeat.starts))
+            airtime = (len(repeat.starts) - 1) * repeat.samples
+            heapq.heappush(self._queue, (-airtime, repeat.samples, repeat.starts))
+
+    def take(self) -> Repeat | None:
+        return Repeat(*heapq.heappop(self._queue)[1:]) if self._queue else None
+
+
 def find_repeats(links: Links) -> list[Repeat]:
     """Those that explain most airtime come first."""
-    queue: list[tuple[int, int, tuple[int, ...]]] = []
-    proposed: set[tuple[int, int]] = set()
-
-    def propose(start: int, end: int) -> None:
-        if SHORTEST_SAMPLES <= end - start <= LONGEST_SAMPLES and (
-            repeat := _gather(links, start, end)
-        ):
-            proposed.update(_roughly(s, s + end - start) for s in (start, *repeat.starts))
-            airtime = (len(repeat.starts) - 1) * repeat.samples
-            heapq.heappush(queue, (-airtime, repeat.samples, repeat.starts))
-
+    proposals, repeats, taken = _Proposals(links), [], Stretches[tuple[int, int]]()
     for link in links.found:
-        start, end = _roughly(link.start, link.end)
-        near = itertools.product(range(start - 1, start + 2), range(end - 1, end + 2))
-        if proposed.isdisjoint(near):
-            propose(link.start, link.end)
-    repeats, taken = [], Stretches[tuple[int, int]]()
-    while queue:
-        _, samples, starts = heapq.heappop(queue)
-        left = [_longest_free(taken, start, start + samples) for start in starts]
-        free = [
-            s for s, (a, b) in zip(starts, left, strict=True) if b - a > samples - 4 * _BLUR_SAMPLES
-        ]
-        if len(free) > max(1, len(starts) / 2):
-            repeats.append(Repeat(samples, tuple(free)))
+        proposals.add(link.start, link.end)
+    while repeat := proposals.take():
+        left = {s: _longest_free(taken, s, s + repeat.samples) for s in repeat.starts}
+        free = [s for s, part in left.items() if _length(part) > repeat.samples - _OVERLAP_SAMPLES]
+        if len(free) > max(1, len(left) / 2):
+            repeats.append(Repeat(repeat.samples, tuple(free)))
             for start in free:
-                taken.add(start, start + samples, (start, start + samples))
+                taken.add(start, end := start + repeat.samples, (start, end))
         else:
-            start, end = max(
-                (part for s, part in zip(starts, left, strict=True) if s not in free),
-                key=lambda part: part[1] - part[0],
-            )
-            if _roughly(start, end) not in proposed:
-                propose(start, end)
+            proposals.add(*max((left[s] for s in left.keys() - free), key=_length))
     return repeats
 
 
@@ -95,18 +95,18 @@ def _gather(links: Links, start: int, end: int) -> Repeat | None:
     stop = statistics.median_low(airing.stop for airing in airings)
     if len(airings) < 2 or stop - first < SHORTEST_SAMPLES:
         return None
-    airings.sort(
-        key=lambda a: (
-            a.first > first + _BLUR_SAMPLES or a.stop < stop - _BLUR_SAMPLES,
-            -a.similarity,
-        )
-    )
+    head, tail = first + _BLUR_SAMPLES, stop - _BLUR_SAMPLES
+    airings.sort(key=lambda a: (a.first <= head and a.stop >= tail, a.similarity), reverse=True)
     return Repeat(stop - first, tuple(airing.start + first for airing in airings))
 
 
 def _longest_free(taken: Stretches[tuple[int, int]], start: int, end: int) -> tuple[int, int]:
     edges = [start, *itertools.chain(*sorted(taken.within(start, end))), end]
-    return max(zip(edges[::2], edges[1::2], strict=True), key=lambda part: part[1] - part[0])
+    return max(zip(edges[::2], edges[1::2], strict=True), key=_length)
+
+
+def _length(stretch: tuple[int, int]) -> int:
+    return stretch[1] - stretch[0]
 
 
 def _roughly(start: int, end: int) -> tuple[int, int]:

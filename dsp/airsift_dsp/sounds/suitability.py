@@ -9,12 +9,13 @@ from airsift_dsp.sounds.landmarks import pairs
 
 SHORTEST_S = 2.0
 _SHORTEST_AUDIBLE_S = 1.8
+_FAINT = 0.01  # 20 dB under the clip's mean: a dying chord still shows above the hiss
 _SILENT_POWER = 1e-7  # -70 dBFS
-_FEWEST_HASHES = 100
+_FEWEST_HASHES = 35
 _STEADY_DB = 2.5  # a cell of steady noise varies by about 1.7 dB
 _NEGLIGIBLE = 1e-3
 _HELD_ROWS = round(0.5 * ROW_RATE_HZ)
-_HELD_SIMILARITY = 0.9
+_HELD_SIMILARITY = 0.95
 
 
 def flaw(clip: Fingerprint) -> str | None:
@@ -23,7 +24,7 @@ def flaw(clip: Fingerprint) -> str | None:
         return f"is too short: it lasts {duration_s - 0.005:.2f} s, and needs {SHORTEST_S:.0f} s"
     if clip.powers.sum(axis=1).max() < _SILENT_POWER:
         return "is too plain: it is silent between 130 and 3,570 Hz"
-    if (sound_s := audible_s(clip)) < _SHORTEST_AUDIBLE_S:
+    if (sound_s := audible_s(clip, _FAINT)) < _SHORTEST_AUDIBLE_S:
         return f"is too short: all but {sound_s:.1f} s of it is silence"
     if _is_held(clip):
         return "is too plain: it is a held tone or chord"

@@ -49,8 +49,9 @@ class Track:
 
     @property
     def is_proven(self) -> bool:
-        most_s = max(_LEAST_NEEDED_S, _NEEDED_SHARE * audible_s(self.clip))
-        return self._judgement.evidence_s >= min(_NEEDED_S, most_s)
+        if (evidence_s := self._judgement.evidence_s) < _LEAST_NEEDED_S:
+            return False
+        return evidence_s >= min(_NEEDED_S, _NEEDED_SHARE * audible_s(self.clip))
 
     @property
     def has_ended(self) -> bool:
@@ -62,7 +63,7 @@ class Track:
             # The station's clock and the dongle's may differ by 100 ppm: a frame in two minutes.
             start = align(self.clip, rows, frames, self.at - forgotten, reach=0.5)
             sums = compare(self.clip, rows, frames, start)
-            self._sums = np.concatenate([self._sums, sums])
+            self._sums = np.concatenate([self._sums, sums], axis=1)
             self._rows = range(self._rows.start, rows.stop)
             self._judgement = self._judge()
             if self._judgement.agrees[-len(rows) :].mean() > 0.5:
