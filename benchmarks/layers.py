@@ -6,6 +6,7 @@ With --sweep it uses the held-out groups of the train split instead, and tries o
 import argparse
 import itertools
 import time
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -28,8 +29,6 @@ from airsift_dsp.layers.error_time import ErrorTime, error_time
 from airsift_dsp.signals import AUDIO_RATE_HZ
 from airsift_dsp.speech.detector import Detector
 from benchmarks.programmes import programmes
-
-NETWORK = "Network (the default)"
 
 
 def in_seconds(audio):
@@ -63,7 +62,7 @@ def compare(made, model, gmms, on_air):
             segment_by_gmms, gmms=replace(gmms, second_pass=None)
         ),
         "GMMs": partial(segment_by_gmms, gmms=gmms),
-        NETWORK: partial(segment_by_network, model=model),
+        "Network (the default)": partial(segment_by_network, model=model),
     }
     pairs, cpu_s, audio_s = {name: [] for name in methods}, dict.fromkeys(methods, 0.0), 0
     for segment in methods.values():
@@ -81,12 +80,16 @@ def compare(made, model, gmms, on_air):
             found, took_s = timed(segment, in_seconds(audio))
             pairs[name].append((truth, found))
             cpu_s[name] += took_s
+    rows = []
     for name, results in pairs.items():
-        print(f"{name}: {audio_s / cpu_s[name]:.0f} times real time\n")
-        errors = class_errors(results)
         calls = (error_time(truth["telephone"], found["telephone"]) for truth, found in results)
-        print_markdown(*error_table(errors | {"(telephone)": sum(calls, ErrorTime())}))
-        print()
+        errors = class_errors(results) | {"telephone": sum(calls, ErrorTime())}
+        columns, (*shares, reference) = error_table(errors)
+        rows += [[name * (number == 0), *row] for number, row in enumerate(shares)]
+    print_markdown(["Method", *columns], [*rows, ["", *reference]])
+    print()
+    for name in methods:
+        print(f"{name}: {audio_s / cpu_s[name]:.0f} times real time")
     chunks = chunks_of(audio, model)
     took_ms = 1000 * timed(layers_from_frames, chunks)[1] * AUDIO_RATE_HZ / len(audio)
     print(f"From frame outputs, as in the daemon: {took_ms:.3f} ms a second of audio")
@@ -121,18 +124,23 @@ def compare_with_libraries(audio, gmms):
 
 
 def sweep(made, model, gmms):
-    grid = [Penalties(*pair) for pair in itertools.product((5, 10, 20), (0, 10, 20, 40))]
-    by_gmms, by_network = ({penalties: [] for penalties in grid} for _ in range(2))
+    grid = [Penalties(*pair) for pair in itertools.product((5, 10, 15), (0, 15, 20, 40))]
+    leads, pairs = (0, 0.3, 0.6), defaultdict(list)
     for programme in made:
         truth, chunks = true_layers(programme), chunks_of(programme.audio, model)
         for each in grid:
-            by_gmms[each].append((truth, segment_by_gmms([programme.audio], gmms, penalties=each)))
-            by_network[each].append((truth, layers_from_frames(chunks, penalties=each)))
-    rows = [
-        [f"{p.switch}", f"{p.background}", overall(by_gmms[p]), overall(by_network[p])]
-        for p in grid
-    ]
-    print_markdown(["Switch", "Background", "GMMs", "Network"], rows)
+            found = segment_by_gmms([programme.audio], gmms, penalties=each)
+            pairs[each, "GMMs"].append((truth, found))
+            for lead in leads:
+                found = layers_from_frames(chunks, penalties=each, clean_lead=lead)
+                pairs[each, lead].append((truth, found))
+    print_markdown(
+        ["Switch, background", "GMMs", *(f"Network, clean lead {lead}" for lead in leads)],
+        [
+            [f"{p.switch}, {p.background}", *(overall(pairs[p, key]) for key in ("GMMs", *leads))]
+            for p in grid
+        ],
+    )
 
 
 def main():

@@ -15,7 +15,7 @@ _PIECE_HOPS = 264
 PIECE_S = _PIECE_HOPS * HOP_SAMPLES / AUDIO_RATE_HZ
 _MOST_PIECES = 900  # an hour of a class, in 34 MB
 
-CLASSES = tuple(each for each in FrameClass if each != FrameClass.NOISE)
+CLASSES: tuple[FrameClass, ...] = tuple(each for each in FrameClass if each != FrameClass.NOISE)
 """The paper's seven. Noise alone teaches the silence model."""
 
 

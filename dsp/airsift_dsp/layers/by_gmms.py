@@ -66,8 +66,8 @@ def _first_pass(gmms: Gmms, features: Features, levels_dbfs: NDArray[np.float32]
     known = np.column_stack([_frame_scores(gmm, features) for gmm in gmms.classes.values()])
     scores = np.repeat(known.min(axis=1, keepdims=True) - _RULED_OUT, len(FrameClass), axis=1)
     scores[:, list(gmms.classes)] = known
-    loud, pair = levels_dbfs > _NOISE_ABOVE_DBFS, [FrameClass.SILENCE, FrameClass.NOISE]
-    scores[np.ix_(loud, pair)] = scores[np.ix_(loud, pair[::-1])]
+    loud, silence, noise = levels_dbfs > _NOISE_ABOVE_DBFS, FrameClass.SILENCE, FrameClass.NOISE
+    scores[loud, silence], scores[loud, noise] = scores[loud, noise], scores[loud, silence]
     return favour_silence(scores, levels_dbfs)
 
 

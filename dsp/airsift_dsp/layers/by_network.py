@@ -13,14 +13,15 @@ from airsift_dsp.speech.detector import Detector
 from airsift_dsp.speech.frames import FrameClass
 from airsift_dsp.speech.model import Model
 
-PENALTIES = Penalties(switch=5, background=20)
+PENALTIES = Penalties(switch=10, background=20)
+CLEAN_LEAD = 0.3
+"""Added to the score of clean speech: training held more beds and callers than radio does."""
 
-_UNJUDGED = np.where(np.arange(len(FrameClass)) == FrameClass.SILENCE, 0, -1e3)
+_ONLY = np.eye(len(FrameClass), dtype=np.float32)
+_UNJUDGED = 1000 * _ONLY[FrameClass.SILENCE]
 
 
-def segment_by_network(
-    blocks: Iterable[Audio], model: Model, *, penalties: Penalties = PENALTIES
-) -> Layers:
+def segment_by_network(blocks: Iterable[Audio], model: Model) -> Layers:
     """`blocks` may be of any size. `model` must have a network."""
 
     def chunks() -> Iterator[tuple[Audio, Scores | None]]:
@@ -29,17 +30,20 @@ def segment_by_network(
             yield from ((scored.audio, scored.frames) for scored in detector(block))
         yield from ((scored.audio, scored.frames) for scored in detector.flush())
 
-    return layers_from_frames(chunks(), penalties=penalties)
+    return layers_from_frames(chunks())
 
 
 def layers_from_frames(
-    chunks: Iterable[tuple[Audio, Scores | None]], *, penalties: Penalties = PENALTIES
+    chunks: Iterable[tuple[Audio, Scores | None]],
+    *,
+    penalties: Penalties = PENALTIES,
+    clean_lead: float = CLEAN_LEAD,
 ) -> Layers:
     """Each chunk's audio with its `Scored.frames`. A chunk that has none is in no layer."""
     decoder, samples = Decoder(penalties), 0
     for audio, frames in chunks:
         levels_dbfs = frame_levels_dbfs(audio)
         scores = np.tile(_UNJUDGED, (len(levels_dbfs), 1)) if frames is None else frames
-        decoder(favour_silence(scores, levels_dbfs))
+        decoder(favour_silence(scores + clean_lead * _ONLY[FrameClass.CLEAN_SPEECH], levels_dbfs))
         samples += len(audio)
     return to_layers(decoder.flush(), samples / AUDIO_RATE_HZ)

@@ -24,12 +24,13 @@ HOPS_PER_FRAME = 6
 HOP_SAMPLES = SAMPLES_PER_FRAME // HOPS_PER_FRAME
 WINDOW_SAMPLES = 1024
 BANDS = 40
-BAND_RANGE_HZ = (40.0, 7600.0)
+LOWEST_HZ = 40
+HIGHEST_HZ = 7600
 COEFFICIENTS = 12
 POWER_FLOOR = 1e-10
 
 _WINDOW = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
-_EDGES_HZ = np.geomspace(*np.add(BAND_RANGE_HZ, 700), BANDS + 2) - 700  # even steps in mel
+_EDGES_HZ = np.geomspace(700 + LOWEST_HZ, 700 + HIGHEST_HZ, BANDS + 2) - 700  # even steps in mel
 _BIN_HZ = np.fft.rfftfreq(WINDOW_SAMPLES, 1 / AUDIO_RATE_HZ)
 _TRIANGLES = np.array(
     [np.interp(_BIN_HZ, _EDGES_HZ[band : band + 3], [0, 1, 0]) for band in range(BANDS)], np.float32

@@ -26,8 +26,8 @@ def test_mfcc_agree_with_librosa():
         hop_length=mfcc.HOP_SAMPLES,
         center=False,
         n_mels=mfcc.BANDS,
-        fmin=mfcc.BAND_RANGE_HZ[0],
-        fmax=mfcc.BAND_RANGE_HZ[1],
+        fmin=mfcc.LOWEST_HZ,
+        fmax=mfcc.HIGHEST_HZ,
         htk=True,
         norm=None,
     )
