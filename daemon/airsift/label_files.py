@@ -10,7 +10,10 @@ from airsift.errors import InputError
 
 _MAX_BYTES = 64 << 20  # a million labels; this stops a recording being read as text
 # Seconds, as 83.5 or 1:23.5. Audacity writes a decimal comma where the system's language does.
-_TIME = re.compile(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d{1,9}(?:[.,]\d*)?|[.,]\d+)", re.ASCII)
+_SECONDS = r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?"
+_TIME = re.compile(rf"(?:(?:(\d{{1,4}}):)?(\d{{1,6}}):)?({_SECONDS})", re.ASCII)
+# A frequency range, or a comment, which a spreadsheet's #N/A or #REF! is not.
+_ASIDE = re.compile(r"\s*(\\|#(?![A-Z/0]+[!?]?[\t;,]))")
 _BEGINS_WITH_TIME = re.compile(r"""[\s"']*[-+\N{MINUS SIGN}]?[.,]?\d""")
 
 
@@ -33,7 +36,7 @@ def read_label_file(path: Path) -> list[Region]:
     regions: list[Region] = []
     for number, line in enumerate(lines, 1):
         is_heading = not regions and not _BEGINS_WITH_TIME.match(line) and not _has_time(line)
-        if is_heading or not line.strip(' \t,;"\x1a\xa0') or line.lstrip().startswith(("\\", "#")):
+        if is_heading or not line.strip(' \t,;"\x1a\xa0') or _ASIDE.match(line):
             continue
         try:
             regions.append(_region(line))
