@@ -62,12 +62,13 @@ class Courier:
         why = getattr(error, "strerror", None) or str(error) or type(error).__name__
         if not self.problem or self.sender.progressed_at > self._failed_at:
             self._delay_s, self._alarm_at = _FIRST_RETRY_S, now + MISSED_REPORTS * interval_s
-        if isinstance(error, RefusedError):
-            self._alarm_at = now  # the alarm is its line in the log
-        elif not self.problem:
+        problem, refused = f"not uploading: {why}", isinstance(error, RefusedError)
+        if refused:
+            self._alarm_at = now
+        if not self.problem or (refused and problem != self.problem):
             expected = isinstance(error, StoreError | OSError)
             log.warning("Uploads wait: %s", why, exc_info=not expected)
-        self.problem, self._failed_at = f"not uploading: {why}", now
+        self.problem, self._failed_at = problem, now
         # At random, so that a fleet does not come back all at once after the store's outage.
         self._retry_at = now + self._delay_s * random.uniform(0.5, 1)
         self._delay_s = min(2 * self._delay_s, interval_s, _MAX_RETRY_S)

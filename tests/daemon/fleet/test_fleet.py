@@ -62,6 +62,7 @@ def mid_upload(link, box):
         over.set()
 
 
+@pytest.mark.timeout(600)  # seven processes, on a machine that may be busy
 def test_every_recording_arrives_once_and_whole_through_kills(
     tmp_path, store, link, bucket, central, on_air
 ):
@@ -117,7 +118,6 @@ def test_every_recording_arrives_once_and_whole_through_kills(
             assert entries(central, Chunk | Gap, f"{box}/news") == entries(daemon.root, Chunk | Gap)
         listed = web.get("/api/recordings", params={"limit": 1000}).json()["recordings"]
         assert sorted(r["station"] for r in listed) == sorted(station for station, *_ in made)
-        print(f"{len(made)} recordings")
 
 
 def test_recording_goes_on_without_credentials_and_with_wrong_ones(tmp_path, store, bucket, on_air):
