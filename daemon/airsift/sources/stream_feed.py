@@ -1,6 +1,8 @@
 """One connection to an internet stream, decoded on a thread of its own."""
 
+import atexit
 import errno
+import os
 import re
 import ssl
 import threading
@@ -23,6 +25,7 @@ from airsift_dsp.signals import Audio
 SOCKET_SILENCE_S = 10.0
 AUDIO_SILENCE_S = 30.0  # an HLS playlist may rightly stand still for a segment or two
 _POLL_S = 0.25
+_THREAD = "stream"
 _MAX_BLOCKS = 16  # when these are waiting, TCP holds the server back
 _MAX_PLAYLIST_BYTES = 65_536
 _ENTRY = re.compile(rb"^(?:File\d+=)?(https?://[!-~]+)", re.IGNORECASE | re.MULTILINE)
@@ -44,7 +47,7 @@ class StreamFeed:
         self._queue: Queue[tuple[Audio, float] | SourceError] = Queue(_MAX_BLOCKS)
         self._closed = False
         self._heard_at = time.monotonic()
-        threading.Thread(target=self._read, args=(url,), name="stream", daemon=True).start()
+        threading.Thread(target=self._read, args=(url,), name=_THREAD, daemon=True).start()
 
     def take(self) -> tuple[Audio, float]:
         """The next block and when it arrived, or after a moment no audio and the time now."""
@@ -80,6 +83,13 @@ class StreamFeed:
             with suppress(Full):
                 return self._queue.put(item, timeout=_POLL_S)
         return None
+
+
+@atexit.register
+def _leave_quietly() -> None:
+    """We do not wait for FFmpeg. Its thread holds a resampler, which soxr would call a leak."""
+    if any(thread.name == _THREAD for thread in threading.enumerate()):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
 
 
 def _resolve(url: str) -> str:

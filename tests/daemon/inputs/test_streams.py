@@ -101,6 +101,7 @@ def test_icecast_is_killed_and_restarted_and_the_recording_carries_on(tmp_path):
             icecast.start(halves[1], "audio/mpeg", 8000)
             daemon.wait_for_state("listening")
             daemon.stop()
+    assert "leak" not in daemon.log
     first, second = sidecars(daemon.root)
     place_s = place_in_talk(pcm(first["path"]))
     assert place_in_talk(pcm(second["path"])) > 24
