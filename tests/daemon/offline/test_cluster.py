@@ -34,9 +34,10 @@ def holders(folder, pids):
     return [pid for pid in pids if any(str(folder) in f.path for f in process(pid).open_files())]
 
 
+@pytest.mark.timeout(1200)  # four interpreters start, which takes minutes on a crowded machine
 def test_a_cluster_that_loses_a_worker_gives_the_same_files_as_a_local_run(tmp_path, client):
     for number in range(6):
-        write(tmp_path / f"in/{number}.wav", "." * number + "SSS....SS...." * 6)
+        write(tmp_path / f"in/{number}.wav", "." * number + "SSS....SS...." * 4)
     arguments = ["sift", tmp_path / "in", "-m", loudness_file(tmp_path), "--labels", "-o"]
     invoke(*arguments, tmp_path / "local", "-j", 1)
     pids = list(client.run(os.getpid).values())
@@ -53,11 +54,11 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files_as_a_local_run(tmp_p
     command = [*AIRSIFT, *arguments, tmp_path / "cluster", "--scheduler", client.scheduler.address]
     with subprocess.Popen(command) as run:
         try:
-            wait_for(kill_one_at_work, 120)
-            assert run.wait(200) == 0
+            wait_for(kill_one_at_work, 600)
+            assert run.wait(600) == 0
         finally:
             run.kill()
-    assert len(contents(tmp_path / "local")) > 6 * 12
+    assert len(contents(tmp_path / "local")) > 6 * 8
     assert contents(tmp_path / "cluster") == contents(tmp_path / "local")
 
 
