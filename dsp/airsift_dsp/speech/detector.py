@@ -13,6 +13,7 @@ from airsift_dsp.signals import CHUNK_SAMPLES, Audio
 from airsift_dsp.speech.experts import Parameters, experts, measure
 from airsift_dsp.speech.fusion import Values
 from airsift_dsp.speech.model import Model
+from airsift_dsp.speech.network import Network
 
 # Audio that spans less than one step of 16 bits is silence, whatever weights a model has learnt.
 _SILENT_SPAN = 2.0**-15
@@ -35,6 +36,7 @@ class Detector:
 
     def __init__(self, model: Model) -> None:
         self.model = model
+        self._network = None if model.network is None else Network(model.network)
         self._filling = np.empty(CHUNK_SAMPLES, np.float32)
         self._filled = 0
         self._before: Parameters | None = None
@@ -67,11 +69,16 @@ class Detector:
         self._waiting = None if chunk is None else (chunk, measure(chunk))
         after = self._waiting[1] if self._waiting else None
         self._before = waiting[1] if waiting and after else None
+        opinion = None
+        if self._network:
+            opinion = self._network.flush() if chunk is None else self._network(chunk)
         if waiting is None:
             return []
         audio, parameters = waiting
         values = experts(parameters, before, after)
+        if opinion:
+            values = np.append(values, opinion.expert)
         score = float(self.model.fusion.score(values))
         if np.ptp(audio) < _SILENT_SPAN:
             score = min(score, _SILENT_SCORE)
-        return [Scored(audio, values, score, None)]
+        return [Scored(audio, values, score, opinion.classes if opinion else None)]

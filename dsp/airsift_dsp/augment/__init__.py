@@ -1,0 +1,1 @@
+"""What studios, lines and transmitters do to audio, for training and for tests."""

@@ -1,0 +1,76 @@
+"""The network's input, in training and on air alike: power in 80 mel bands, every 15 ms.
+
+The 46 ms window resolves the harmonics of a voice below 1 kHz, whose steadiness tells song from
+talk. The bands stop at 7.6 kHz, so that a recording's sampling rate says nothing of its class.
+"""
+
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from airsift_dsp.fm.fft import fft, rows, twiddles
+from airsift_dsp.fm.simd import LANES, aligned_zeros, kernel, load, splat, store, transpose
+from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+from airsift_dsp.speech.frames import SAMPLES_PER_FRAME
+
+Mel: TypeAlias = NDArray[np.float32]
+"""Power, a row a hop and a column a band."""
+
+BANDS = 80
+HOPS_PER_FRAME = 6
+HOP_SAMPLES = SAMPLES_PER_FRAME // HOPS_PER_FRAME
+HOP_RATE_HZ = AUDIO_RATE_HZ / HOP_SAMPLES
+WINDOW_SAMPLES = 1024
+_WINDOW = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
+
+_EDGES_HZ = np.geomspace(700 + 40, 700 + 7600, BANDS + 2) - 700  # even steps in mel
+CENTRES_HZ = _EDGES_HZ[1:-1]
+BIN_HZ = np.fft.rfftfreq(WINDOW_SAMPLES, 1 / AUDIO_RATE_HZ)
+TRIANGLES = np.array(
+    [np.interp(BIN_HZ, _EDGES_HZ[band : band + 3], [0, 1, 0]) for band in range(BANDS)], np.float32
+)
+_SPANS = np.array([np.flatnonzero(row)[[0, -1]] + [0, 1] for row in TRIANGLES], np.int64)
+
+# A real transform is a complex one of half the size, with the odd samples as imaginary parts.
+_BINS = np.arange(_SPANS.max())
+_ROWS = np.stack([rows(_BINS, WINDOW_SAMPLES // 2), rows(-_BINS, WINDOW_SAMPLES // 2)])
+_TURNS, _FINE_TURNS = twiddles(WINDOW_SAMPLES // 2), twiddles(WINDOW_SAMPLES)
+
+
+def mel_power(audio: Audio) -> Mel:
+    """Whole frames of hops that cover `audio`. Each window is centred on its hop."""
+    hops = -(-len(audio) // SAMPLES_PER_FRAME) * HOPS_PER_FRAME
+    lead = (WINDOW_SAMPLES - HOP_SAMPLES) // 2
+    mel = np.empty((-(-hops // LANES) * LANES, BANDS), np.float32)
+    padding = (lead, len(mel) * HOP_SAMPLES - len(audio) + lead)
+    padded = np.pad(np.asarray(audio, np.float32), padding, "reflect")
+    batch, power = aligned_zeros(2, WINDOW_SAMPLES * LANES)
+    _transform(padded, batch, power, mel)
+    return mel[:hops]
+
+
+@kernel
+def _transform(audio: Audio, batch: Mel, power: Mel, mel: Mel) -> None:
+    """`LANES` hops at a time, one in each lane."""
+    for hop in range(0, len(mel), LANES):
+        for n in range(0, WINDOW_SAMPLES, LANES):
+            transpose(audio, hop * HOP_SAMPLES + n, HOP_SAMPLES, batch, n * LANES, LANES)
+        for n in range(WINDOW_SAMPLES):
+            store(batch, n * LANES, load(batch, n * LANES) * _WINDOW[n])
+        fft(batch, _TURNS)
+        for k in range(len(_BINS)):
+            up, down, turn = _ROWS[0, k], _ROWS[1, k], _FINE_TURNS[k]
+            up_re, up_im = load(batch, up), load(batch, up + LANES)
+            down_re, down_im = load(batch, down), load(batch, down + LANES)
+            odd_re, odd_im = up_im + down_im, down_re - up_re
+            re = up_re + down_re + odd_re * turn.real - odd_im * turn.imag
+            im = up_im - down_im + odd_re * turn.imag + odd_im * turn.real
+            store(power, k * LANES, (re * re + im * im) * 0.25)
+        for band in range(BANDS):
+            total = splat(0.0)
+            for k in range(_SPANS[band, 0], _SPANS[band, 1]):
+                total += load(power, k * LANES) * TRIANGLES[band, k]
+            store(batch, 0, total)
+            for lane in range(LANES):
+                mel[hop + lane, band] = batch[lane]
