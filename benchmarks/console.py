@@ -25,7 +25,7 @@ from airsift.archive.layout import DAY_S
 from airsift.config.load import load_config
 from benchmarks.daemon import configure, write_air
 from benchmarks.year import STATIONS, build
-from tests.support.cli import Running
+from tests.support.cli import AIRSIFT, Running
 from tests.support.dongle import FakeDongle
 
 VIEWS = {
@@ -37,6 +37,8 @@ VIEWS = {
     "a month": 31 * DAY_S,
 }
 CLIENTS, BUSY_S = 10, 40
+# Linux shares the CPU out by session, and a real daemon is not in that of its clients.
+_IN_OWN_SESSION = ["setsid", *AIRSIFT]
 END = time.time() - DAY_S / 3
 
 
@@ -90,6 +92,7 @@ def busy_client(url, seed):
 
 def under_load(daemon, url):
     lag_s = 0.0
+    print(f"Before the clients: {daemon.wait_until(bool).receivers[0].dropped_s:g} s dropped")
     with ThreadPoolExecutor(CLIENTS) as pool:
         clients = [pool.submit(busy_client, url, seed) for seed in range(CLIENTS)]
         while not all(client.done() for client in clients):
@@ -119,7 +122,7 @@ def main(root):
         try:
             with (
                 FakeDongle(folder, folder) as dongle,
-                Running(path, dongle.play(capture)) as daemon,
+                Running(path, dongle.play(capture), program=_IN_OWN_SESSION) as daemon,
             ):
                 daemon.wait_until(
                     lambda status: status.stations[0].state in ("speech", "garbage"), 300
