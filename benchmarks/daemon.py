@@ -59,7 +59,7 @@ def replayed(folder, capture, seconds):
 
 
 def live(folder, capture, seconds, speed):
-    """CPU seconds a second, and memory, of all processes on the fake dongle."""
+    """On the fake dongle: CPU seconds a second of each process, and the memory of both."""
     config = configure(folder / f"live-{speed}", "rtlsdr")
     with (
         FakeDongle(folder, folder) as dongle,
@@ -68,14 +68,18 @@ def live(folder, capture, seconds, speed):
         daemon.wait_until(lambda status: status.stations[0].state in ("speech", "garbage"))
         main = psutil.Process(daemon.process.pid)
         processes = [main, *main.children()]
-        before, memory = sum(sum(p.cpu_times()[:2]) for p in processes), 0
+        before, memory = _cpu_s(processes), 0
         for _ in range(10):
             time.sleep(seconds / 10)
             memory = max(memory, sum(p.memory_info().rss for p in processes))
-        spent_s = sum(sum(p.cpu_times()[:2]) for p in processes) - before
+        spent_s = _cpu_s(processes) - before
         dropped_s = daemon.wait_until(bool).receivers[0].dropped_s
         daemon.stop()
-    return spent_s / seconds / speed, memory / 1e6, dropped_s
+    return *(spent_s / seconds / speed), memory / 1e6, dropped_s
+
+
+def _cpu_s(processes):
+    return np.array([sum(process.cpu_times()[:2]) for process in processes])
 
 
 def main(seconds=120):
@@ -84,17 +88,18 @@ def main(seconds=120):
         os.environ["XDG_STATE_HOME"] = scratch
         write_air(capture := folder / "air.cu8", seconds)
         peer_s, flowgraph = cpu_per_second(capture, OFFSETS_HZ)
-        print(f"GNU Radio, demodulating   {peer_s * 1e3:5.1f} ms/s  {flowgraph}")
-        ours_s, kept = replayed(folder, capture, seconds)
-        print(
-            f"airsift run, same file    {ours_s * 1e3:5.1f} ms/s  {ours_s / peer_s:.0%}, keeping {kept:.0%}"
-        )
+
+        def report(name, cpu_s, remark):
+            print(f"{name:26}{cpu_s * 1e3:5.1f} ms/s {cpu_s / peer_s:5.0%}  {remark}")
+
+        report("GNU Radio, demodulating", peer_s, flowgraph)
+        cpu_s, kept = replayed(folder, capture, seconds)
+        report("airsift run, same file", cpu_s, f"keeping {kept:.0%}")
         for speed in (1, 10):
-            ours_s, memory_mb, dropped_s = live(folder, capture, seconds / 2, speed)
-            print(
-                f"airsift run, dongle at {speed:2}x{ours_s * 1e3:5.1f} ms/s  {ours_s / peer_s:.0%}, "
-                f"{memory_mb:.0f} MB after {seconds // 2 * speed} s, {dropped_s:g} s dropped"
-            )
+            cpu_s, driver_s, memory_mb, dropped_s = live(folder, capture, seconds / 2, speed)
+            remark = f"{memory_mb:.0f} MB after {seconds // 2 * speed} s, {dropped_s:g} s dropped"
+            report(f"airsift run, dongle at {speed}x", cpu_s, remark)
+            report("  its capture process", driver_s, "with the fake driver's own work")
 
 
 if __name__ == "__main__":

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Iterator
 
 import av
 import numpy as np
-import soxr
 from av.container import InputContainer
 from numpy.typing import NDArray
 
 from airsift_dsp.downmix import Downmix
+from airsift_dsp.resampling import resample
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
 _LOWEST_RATE_HZ, _HIGHEST_RATE_HZ = 1_000, 3_072_000
@@ -107,13 +107,3 @@ def _floats(samples: NDArray[np.generic]) -> NDArray[np.float32]:
     floats = samples.astype(np.float32)
     floats *= np.float32(2.0 ** (1 - 8 * samples.itemsize))
     return floats - np.float32(1) if samples.dtype.kind == "u" else floats
-
-
-def resample(blocks: Iterable[Audio], rate_hz: float) -> Iterator[Audio]:
-    """From `rate_hz` to the pipeline's rate."""
-    if rate_hz == AUDIO_RATE_HZ:
-        yield from blocks
-    else:
-        stream = soxr.ResampleStream(rate_hz, AUDIO_RATE_HZ, 1)
-        yield from map(stream.resample_chunk, blocks)
-        yield stream.resample_chunk(np.zeros(0, np.float32), last=True)

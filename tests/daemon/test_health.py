@@ -20,12 +20,26 @@ NAME = 'a"b\\c'
 
 def status(state=State.SPEECH, problem=None, **disk):
     receiver = ReceiverStatus(
-        name="roof", source="rtlsdr", center_hz=1, sample_rate_hz=1,
-        state="listening", problem=problem, lag_s=0.5, dropped_s=2, restarts=3,
+        name="roof",
+        source="rtlsdr",
+        center_hz=1,
+        sample_rate_hz=1,
+        state="listening",
+        problem=problem,
+        lag_s=0.5,
+        dropped_s=2,
+        restarts=3,
     )
     station = StationStatus(
-        name=NAME, frequency_hz=1, receiver="roof", state=state, model=None,
-        signal=Signal(-20, 30, 5, True), problem=None, speech_s=60, kept_s=70,
+        name=NAME,
+        frequency_hz=1,
+        receiver="roof",
+        state=state,
+        model=None,
+        signal=Signal(-20, 30, 5, True),
+        problem=None,
+        speech_s=60,
+        kept_s=70,
     )
     parts = {"receivers": [receiver], "stations": [station], "disk": DiskStatus(**disk)}
     return Status(started=0, clock_synchronised=True, alarms=[], **parts)

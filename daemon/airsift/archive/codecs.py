@@ -7,10 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 import soundfile
-import soxr
 from numpy.typing import NDArray
 
 from airsift.archive.layout import AudioFormat
+from airsift.errors import InputError
+from airsift_dsp.resampling import resample
 from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_SAMPLES, Audio
 
 Pcm: TypeAlias = NDArray[np.int16]
@@ -29,6 +30,11 @@ def to_pcm(audio: Audio) -> Pcm:
 
 def stored_rate_hz(codec: AudioFormat) -> int:
     return _OPUS_RATE_HZ if codec == "opus" else AUDIO_RATE_HZ
+
+
+def check_length(codec: AudioFormat, duration_s: float) -> None:
+    if codec == "wav" and duration_s > 2**31 / AUDIO_RATE_HZ:  # 32 bits count its bytes
+        raise InputError("a WAV file holds 27 hours at most. Ask for a .flac file")
 
 
 def write_audio(path: Path, codec: AudioFormat, blocks: Iterable[Pcm]) -> None:
@@ -64,16 +70,7 @@ def _read(sound: soundfile.SoundFile, start_s: float, end_s: float | None) -> It
         if first < last:
             sound.seek(first)
             blocks = sound.blocks(CHUNK_SAMPLES, frames=last - first, dtype="float32")
-            yield from map(to_pcm, _resample(blocks, sound.samplerate, AUDIO_RATE_HZ))
-
-
-def _resample(blocks: Iterable[Audio], from_hz: int, to_hz: int) -> Iterator[Audio]:
-    if from_hz == to_hz:
-        yield from blocks
-    else:
-        stream = soxr.ResampleStream(from_hz, to_hz, 1)
-        yield from map(stream.resample_chunk, blocks)
-        yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
+            yield from map(to_pcm, resample(blocks, sound.samplerate))
 
 
 def _write_opus(path: Path, blocks: Iterable[Pcm]) -> None:
@@ -85,7 +82,7 @@ def _write_opus(path: Path, blocks: Iterable[Pcm]) -> None:
         assert isinstance(stream, av.AudioStream)
         stream.bit_rate = _OPUS_BITS_PER_S
         position = 0
-        for block in _resample(audio, AUDIO_RATE_HZ, _OPUS_RATE_HZ):
+        for block in resample(audio, AUDIO_RATE_HZ, _OPUS_RATE_HZ):
             if not len(block):
                 continue
             frame = av.AudioFrame.from_ndarray(to_pcm(block)[np.newaxis], "s16", "mono")

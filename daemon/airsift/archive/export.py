@@ -11,7 +11,6 @@ from airsift.archive.layout import AudioFormat, iso_time
 from airsift.errors import InputError
 
 COLUMNS = ("station", "start", "end", "duration_s", "layers", "starred", "note", "path")
-_MAX_WAV_S = 27 * 3600  # its lengths have 32 bits
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -19,7 +18,8 @@ def export_audio(
     root: Path, recordings: Sequence[Recording], within: Selection, target: Path, codec: AudioFormat
 ) -> None:
     """Writes what the recordings hold within the selected time, one after another."""
-    from airsift.archive.codecs import Pcm, read_audio, write_audio  # listing needs no numpy
+    # Imported here, since listing needs no numpy.
+    from airsift.archive.codecs import Pcm, check_length, read_audio, write_audio
 
     stations = sorted({recording.station for recording in recordings})
     if not stations:
@@ -27,8 +27,7 @@ def export_audio(
     if len(stations) > 1:
         raise InputError(f"audio is joined for one station. Choose one of: {', '.join(stations)}")
     total_s = sum(min(r.end, within.end) - max(r.start, within.start) for r in recordings)
-    if codec == "wav" and total_s > _MAX_WAV_S:
-        raise InputError("a WAV file holds 27 hours at most. Export as FLAC, or select less")
+    check_length(codec, total_s)
 
     def blocks() -> Iterator[Pcm]:
         for recording in recordings:

@@ -15,7 +15,6 @@ from airsift.models.store import load_model
 from airsift.sources.dongle import Dongle
 from airsift.sources.source import Tuner
 
-
 _EXPLAINED = ("detector", "disk", "no_signal", "receiver_down")  # alarms with checks of their own
 
 

@@ -57,8 +57,8 @@ def check_password(
         if not account.can_be_tried:
             return
         if os.access(file, os.F_OK) and account.is_denied(file, "r"):
-            cure = f"sudo chgrp {account.name} {file}; sudo chmod 640 {file}"
-            yield fault("console", f"the user {account.name} may not read {file}", cure)
+            grant = f"sudo chgrp {account.name} {file}; sudo chmod 640 {file}"
+            yield fault("console", f"the user {account.name} may not read {file}", grant)
             return
     elif unit and _may_set_password(kernel.root / _SECRETS):
         return

@@ -1,11 +1,11 @@
 """Model files: one JSON document that carries its network, in base64."""
 
-import os
 from pathlib import Path
 
 import msgspec
 import numpy as np
 
+from airsift.archive import durable
 from airsift.errors import InputError
 from airsift_dsp.speech.fusion import Fusion
 from airsift_dsp.speech.model import Model
@@ -57,16 +57,9 @@ def save_model(model: Model, path: Path) -> None:
         fusion.covariance.tolist(),
         model.network,
     )
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        with partial.open("wb") as file:
-            file.write(msgspec.json.format(msgspec.json.encode(document)) + b"\n")
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+        durable.replace(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
     except OSError as error:
-        if partial.exists():
-            partial.unlink()
         raise InputError(
             f"cannot write the model {path} ({error.strerror}): choose another place"
         ) from error

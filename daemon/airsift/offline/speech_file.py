@@ -5,15 +5,12 @@ from pathlib import Path
 from typing import cast, get_args
 
 from airsift.archive import durable, layout
-from airsift.archive.codecs import read_audio, write_audio
+from airsift.archive.codecs import check_length, read_audio, write_audio
 from airsift.archive.layout import AudioFormat
 from airsift.archive.publish import sha256_of
 from airsift.archive.storage import fingerprint
 from airsift.errors import InputError
 from airsift.offline.receipts import Receipt
-from airsift_dsp.signals import AUDIO_RATE_HZ
-
-_MAX_WAV_S = 2**31 // AUDIO_RATE_HZ  # its lengths have 32 bits, and a sample takes two bytes
 
 
 class SpeechFile:
@@ -31,8 +28,7 @@ class SpeechFile:
             raise InputError(f"{path} exists. Remove it, or choose another name")
 
     def write(self, receipts: Sequence[Receipt]) -> None:
-        if self._codec == "wav" and sum(receipt.kept_s for receipt in receipts) > _MAX_WAV_S:
-            raise InputError("a WAV file holds 27 hours at most. Ask for a .flac file")
+        check_length(self._codec, sum(receipt.kept_s for receipt in receipts))
         recordings = [path for receipt in receipts for path in receipt.audio_files(self._root)]
         part = self.path.with_name(f".{self._mark.stem}.part")
         try:

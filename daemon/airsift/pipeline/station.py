@@ -84,6 +84,12 @@ class Station:
         """Why the detector, or the matching of known sounds, is not working."""
         return self._scoring.problem or self._spotting.problem
 
+    def warm_up(self) -> None:
+        """Has the detector compiled and loaded, by scoring a moment of silence on the side."""
+        scoring = Scoring(self.settings.model)
+        scoring(np.zeros(CHUNK_SAMPLES // 10, np.float32))
+        scoring.flush()
+
     def begin(self, clock: StreamClock, offset_s: float) -> None:
         self._clock, self._offset_s = clock, offset_s
         self._position = self._buffered = self._votes = 0

@@ -46,6 +46,10 @@ class IqInput:
     def receiver(self, channels: Sequence[Channel]) -> Receiver:
         return Receiver(self._source.sample_rate_hz, channels)
 
+    def warm_up(self, channels: Sequence[Channel]) -> None:
+        shape = (self._source.sample_rate_hz // 2, 2)
+        self.receiver(channels)(np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8))
+
 
 class Relay:
     """Stands in for the receiver where the source is audio already."""
@@ -78,6 +82,9 @@ class StreamInput:
 
     def receiver(self, _: Sequence[Channel]) -> Relay:
         return Relay()
+
+    def warm_up(self, _: Sequence[Channel]) -> None:
+        """A relay has nothing to compile."""
 
 
 def input_of(source: Source | Stream) -> IqInput | StreamInput:

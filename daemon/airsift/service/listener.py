@@ -96,6 +96,7 @@ class Listener:
             return
         self._write_gap(time.time())
         self._unheard_because = "the receiver was starting"
+        self._attempt(self._warm_up)
         failures, outage_began = 0, time.monotonic()
         while not self._stop.is_set() and not self._attempt(self._listen):
             now = self.turned_at = time.monotonic()
@@ -128,6 +129,12 @@ class Listener:
             self._state, self._problem, self._unheard_because = "down", problem, problem
             return False
         return True
+
+    def _warm_up(self) -> None:
+        """A first run compiles for seconds, during which a live source would overflow."""
+        self._input.warm_up(list(self.plan.channels.values()))
+        for monitor in self.monitors:
+            monitor.station.warm_up()
 
     def _replay(self, source: Source, start: float) -> None:
         with closing(source.open()) as feed:

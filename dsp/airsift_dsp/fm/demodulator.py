@@ -19,9 +19,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsift_dsp.fm.broadcast import FULL_SCALE_HZ
-from airsift_dsp.fm.fft import rows, twiddles
 from airsift_dsp.fm.frames import MOMENTS, Design, demodulate_frames
-from airsift_dsp.fm.simd import LANES, aligned_zeros
+from airsift_dsp.kernels.fft import rows, twiddles
+from airsift_dsp.kernels.simd import LANES, aligned_zeros
 
 Samples: TypeAlias = NDArray[np.uint8 | np.int8 | np.int16 | np.int32 | np.float32]
 """(n, 2): I and Q as they lie in a file."""

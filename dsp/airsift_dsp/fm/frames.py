@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.fm.fft import ROW, fft
-from airsift_dsp.fm.simd import (
+from airsift_dsp.kernels.fft import ROW, fft
+from airsift_dsp.kernels.simd import (
     LANES,
     copysign,
     kernel,

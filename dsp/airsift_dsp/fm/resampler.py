@@ -15,7 +15,7 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.fm.simd import LANES, aligned_zeros, kernel, load, splat, total
+from airsift_dsp.kernels.simd import LANES, aligned_zeros, kernel, load, splat, total
 
 # Interpolating a table this fine errs by less than -78 dB at 10 kHz.
 _TABLE_RATE_HZ = 2e6

@@ -38,7 +38,7 @@ class Spectrum:
         """The power within `width_hz` around each offset."""
         power = self._power.mean(axis=0)
         sums = [power[self._around(offset_hz, width_hz / 2)].sum() for offset_hz in offsets_hz]
-        return 10 * np.log10(np.array(sums, float) + 1e-15)
+        return np.array(10 * np.log10(np.add(sums, 1e-15)), np.float64)
 
     def is_spur(self, offset_hz: float, snr_db: float) -> bool:
         """One steady line, with no sound beside it. A silent station still has its pilot's."""
@@ -81,4 +81,4 @@ class Spectrum:
 
     def _around(self, offset_hz: float, half_width_hz: float) -> NDArray[np.int64]:
         middle, reach = round(offset_hz / self._bin_hz), round(half_width_hz / self._bin_hz)
-        return np.arange(middle - reach, middle + reach + 1) % self._bins.shape[1]
+        return np.arange(middle - reach, middle + reach + 1) % int(self._bins.shape[1])

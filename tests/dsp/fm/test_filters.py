@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from airsift_dsp.fm import fft
 from airsift_dsp.fm.decimator import Decimator
 from airsift_dsp.fm.resampler import Lowpass, Resampler
-from airsift_dsp.fm.simd import LANES
+from airsift_dsp.kernels import fft
+from airsift_dsp.kernels.simd import LANES
 from tests.support.streams import cuts, feed
 
 

@@ -2,6 +2,7 @@
 
 import typer
 
+from airsift.cli.loading import loading
 from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
 
 app = typer.Typer()
@@ -11,16 +12,17 @@ app = typer.Typer()
 def run(config: ConfigArgument = INSTALLED_CONFIG) -> None:
     """Record the speech of the configured stations. SIGHUP reloads the config."""
     from airsift.service.supervise import Signals, supervise
+    from airsift.service.systemd import set_up_logging
 
     signals = Signals()
-
     from airsift.config.plan import load_plan
-    from airsift.fleet.uploader import Uploader
-    from airsift.service.daemon import Daemon
-    from airsift.service.systemd import set_up_logging
-    from airsift.web.companion import ConsoleCompanion
 
     plan = load_plan(config)
+    with loading():
+        from airsift.fleet.uploader import Uploader
+        from airsift.service.daemon import Daemon
+        from airsift.web.companion import ConsoleCompanion
+
     set_up_logging()
     daemon = Daemon(plan)
     daemon.companions += [ConsoleCompanion(daemon), Uploader(daemon)]

@@ -8,7 +8,7 @@ reads it picks rows by index anyway. The inverse is the same transform, read bac
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.fm.simd import LANES, kernel, load, store
+from airsift_dsp.kernels.simd import LANES, kernel, load, store
 
 ROW = 2 * LANES
 """Floats from one point to the next."""

@@ -31,6 +31,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 def kernel(function: _F) -> _F:
     """Compiles on first use, keeps the result on disk, and lets other threads run meanwhile."""
     options: dict[str, Any] = {"error_model": "numpy", "fastmath": set(_FLAGS)}
+    options["no_cfunc_wrapper"] = True  # nothing calls it from C, and a first run is the sooner
     return cast("_F", numba.njit(cache=True, nogil=True, **options)(function))
 
 

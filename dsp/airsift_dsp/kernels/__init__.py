@@ -1,0 +1,1 @@
+"""What the fast loops of the receiver and the detector are built from."""
