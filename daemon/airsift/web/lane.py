@@ -2,12 +2,16 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
 from starlette.exceptions import HTTPException
+
+_REST_RATIO = 2  # however many clients there are, a lane works a third of the time
+_LONGEST_REST_S = 1.0
 
 _T = TypeVar("_T")
 
@@ -45,10 +49,13 @@ class Lane:
     def _run_next(self) -> bool:
         if not (queued := self._jobs.get()):
             return False
-        job, future = queued
+        (job, future), began = queued, time.monotonic()
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(job())
             except Exception as error:
                 future.set_exception(error)
+        if not self._jobs.empty():
+            # By the wall clock, so that it rests longer on a computer that is short of CPU.
+            time.sleep(min(_REST_RATIO * (time.monotonic() - began), _LONGEST_REST_S))
         return True
