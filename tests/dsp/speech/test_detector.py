@@ -120,6 +120,7 @@ ODD = {
     "hum": tone(50, 8, harmonics=5),
     "test tone": tone(1000, 8),
     "hiss": np.random.default_rng(0).standard_normal(LENGTH, np.float32),
+    "a second of hiss": np.random.default_rng(0).standard_normal(AUDIO_RATE_HZ, np.float32),
     "one click": np.eye(1, LENGTH, 200_000, np.float32)[0],
 }
 
@@ -129,6 +130,11 @@ def test_odd_input_is_garbage_with_finite_values(name):
     for chunk in detect(ODD[name]):
         assert np.isfinite([*chunk.experts, *chunk.frames.ravel()]).all()
         assert -np.inf < chunk.score < 0
+
+
+@pytest.mark.parametrize("samples", [1, 500, 5000])
+def test_the_last_moment_of_a_stream_is_judged_with_what_came_before(samples):
+    assert scores(demo_audio("music-1")[: 2 * CHUNK_SAMPLES + samples]).max() < 0
 
 
 def test_clipped_talk_is_still_speech():
