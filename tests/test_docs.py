@@ -42,7 +42,7 @@ def commands(page):
 
 
 def pages_with(examples):
-    return pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+    return pytest.mark.parametrize("page", [*filter(examples, PAGES)], ids=lambda p: p.name)
 
 
 @pytest.fixture
@@ -59,7 +59,6 @@ def desk(tmp_path):
     for name, audio in files.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         soundfile.write(tmp_path / name, audio, AUDIO_RATE_HZ)
-    (tmp_path / "tapes/show.txt").write_text("0\t40\tspeech\n40\t80\tmusic\n")
     (tmp_path / "airsift.yaml").write_text(yaml.safe_dump(MINIMAL))
     record(tmp_path / "recordings", start=time.time() - 60)
     return tmp_path

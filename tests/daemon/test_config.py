@@ -68,6 +68,11 @@ def test_a_file_from_windows_reads_the_same(tmp_path, encoding):
     assert load_config(write(tmp_path, text.replace("\n", "\r\n"), encoding)) == clean
 
 
+def test_a_file_pasted_from_a_web_page_reads_the_same(tmp_path):
+    clean = load_config(write(tmp_path))
+    assert load_config(write(tmp_path, BASE.replace(" ", "\xa0"))) == clean
+
+
 def test_yaml_does_not_retype_serials_or_names(tmp_path):
     text = BASE.replace("news", "NO") + "web: off\nreceivers:\n  1:\n    serial: 00000010\n"
     config = load_config(write(tmp_path, text))

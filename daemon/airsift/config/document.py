@@ -49,7 +49,9 @@ def read_document(path: Path) -> dict[Text, Tree]:
     if len(data) > _MAX_BYTES:
         raise InputError(f"{path}: over 1 MB, so not a config file. Name a YAML file")
     try:
-        node = yaml.compose(data, yaml.SafeLoader)
+        # What is pasted from a web page has no-break spaces, which YAML would take for letters.
+        text = yaml.reader.Reader(data).buffer[:-1].replace("\N{NO-BREAK SPACE}", " ")
+        node = yaml.compose(text, yaml.SafeLoader)
         tree = _Converter(path)(node) if node else None
     except yaml.MarkedYAMLError as error:
         raise InputError(_explain(error, path)) from None
