@@ -145,7 +145,7 @@ def measure_false_matches(known, items, hours, work):
             snrs_db.append(material.audio_snr_db(programme))
         if listen.seconds >= hours * 3600:
             break
-    print(f"False matches: {false} in {listen.seconds / 3600:.2f} hours, at {listen.cost}")
+    print(f"Unplanned matches: {false} in {listen.seconds / 3600:.2f} hours, at {listen.cost}")
     print("  " + "; ".join(f"{label} {total / 3600:.2f} h" for label, total in seconds.items()))
     print(
         f"Audio SNR: median {np.median(snrs_db):.1f} dB, {min(snrs_db):.1f} to {max(snrs_db):.1f}"

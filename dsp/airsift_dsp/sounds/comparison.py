@@ -34,6 +34,8 @@ _SAME = 0.6
 _REACH_ROWS = 4
 _QUIET = 0.1  # 10 dB down. Where both sides are, hiss against hiss proves nothing either way
 _DIFFERENCE_COST = 1.5
+_HELD_ROWS = 4  # 0.2 s
+_CLEARLY = 0.02
 _ALIGNING_ROWS = 48
 _TINY = 1e-20
 _USUAL_QUANTILE = 0.35
@@ -55,10 +57,19 @@ class Judgement:
     """By how much it does."""
     similarity: float
     """The mean over the rows that agree."""
+    similarities: NDArray[np.float32]
     agrees: NDArray[np.bool_]
     quiet: NDArray[np.bool_]
     unexplained: NDArray[np.float32]
     """The share of what is heard that is not the clip."""
+
+    def distinctive_s(self, steadiness: NDArray[np.float32]) -> float:
+        """How long the audio is more like the clip than the clip is like itself a moment before.
+
+        Any two voices agree while they hold the same note, but not that closely.
+        """
+        closer = self.agrees & (self.similarities > steadiness + _CLEARLY)
+        return np.count_nonzero(closer[self.first : self.stop]) / ROW_RATE_HZ
 
     def clean_runs(self) -> list[tuple[int, int]]:
         """Stretches near which nothing else is heard, in place of the clip or over it."""
@@ -70,9 +81,19 @@ class Judgement:
         return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def audible_s(clip: Fingerprint, loudness: float = _QUIET) -> float:
-    """How much of the clip is louder than that, and so can give evidence."""
-    return np.count_nonzero(_around(clip.loudness) > loudness) / ROW_RATE_HZ
+def audible(clip: Fingerprint, loudness: float = _QUIET) -> NDArray[np.bool_]:
+    """The rows that are louder than that, and so can give evidence."""
+    return _around(clip.loudness) > loudness
+
+
+def steadiness(clip: Fingerprint) -> NDArray[np.float32]:
+    """Each row's similarity to the clip a moment earlier."""
+    shapes = clip.shapes.reshape(-1, BANDS, CELL_BINS)
+    products = np.einsum("rbf,rbf->rb", shapes[_HELD_ROWS:], shapes[:-_HELD_ROWS], dtype=np.int32)
+    correlations = np.pad(products / SHAPE_SCALE**2, ((_HELD_ROWS, 0), (0, 0)), mode="edge")
+    weights = clip.powers**0.75  # as `_weight`
+    weighted = (correlations * weights).sum(axis=1, dtype=np.float32)
+    return _around(weighted) / (_around(weights.sum(axis=1)) + np.float32(_TINY))
 
 
 def overlap(clip: Fingerprint, frames: Frames, at: float) -> range:
@@ -113,6 +134,7 @@ def judge(sums: Sums, loudness: NDArray[np.float32]) -> Judgement:
         stop,
         score / ROW_RATE_HZ,
         float(similarity @ mean_if_agrees),
+        similarity,
         agrees,
         quiet,
         (heard_weight - by_heard) / scale,

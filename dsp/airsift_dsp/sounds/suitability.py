@@ -3,8 +3,8 @@
 import numpy as np
 
 from airsift_dsp.signals import AUDIO_RATE_HZ
-from airsift_dsp.sounds.comparison import audible_s
-from airsift_dsp.sounds.fingerprint import BANDS, CELL_BINS, ROW_RATE_HZ, SHAPE_SCALE, Fingerprint
+from airsift_dsp.sounds.comparison import audible, steadiness
+from airsift_dsp.sounds.fingerprint import ROW_RATE_HZ, Fingerprint
 from airsift_dsp.sounds.landmarks import pairs
 
 SHORTEST_S = 2.0
@@ -14,8 +14,8 @@ _SILENT_POWER = 1e-7  # -70 dBFS
 _FEWEST_HASHES = 35
 _STEADY_DB = 2.5  # a cell of steady noise varies by about 1.7 dB
 _NEGLIGIBLE = 1e-3
-_HELD_ROWS = round(0.5 * ROW_RATE_HZ)
-_HELD_SIMILARITY = 0.95
+_HELD_SIMILARITY = 0.94
+_SHORTEST_CHANGING_S = 1.5
 
 
 def flaw(clip: Fingerprint) -> str | None:
@@ -24,22 +24,17 @@ def flaw(clip: Fingerprint) -> str | None:
         return f"is too short: it lasts {duration_s - 0.005:.2f} s, and needs {SHORTEST_S:.0f} s"
     if clip.powers.sum(axis=1).max() < _SILENT_POWER:
         return "is too plain: it is silent between 130 and 3,570 Hz"
-    if (sound_s := audible_s(clip, _FAINT)) < _SHORTEST_AUDIBLE_S:
+    sounding = audible(clip, _FAINT)
+    if (sound_s := np.count_nonzero(sounding) / ROW_RATE_HZ) < _SHORTEST_AUDIBLE_S:
         return f"is too short: all but {sound_s:.1f} s of it is silence"
-    if _is_held(clip):
-        return "is too plain: it is a held tone or chord"
+    changing = sounding & (steadiness(clip) < _HELD_SIMILARITY)
+    if np.count_nonzero(changing) / ROW_RATE_HZ < _SHORTEST_CHANGING_S:
+        return "is too plain: most of it is a held tone or chord"
     if _variation_db(clip) < _STEADY_DB:
         return "is too plain: it is steady noise"
     if len(np.unique(pairs(clip.peaks)[:, 1])) < _FEWEST_HASHES:
         return "is too plain: it has too few notes or words to tell it from other audio"
     return None
-
-
-def _is_held(clip: Fingerprint) -> bool:
-    shapes = clip.shapes.reshape(-1, BANDS, CELL_BINS) / np.float32(SHAPE_SCALE)
-    correlations = (shapes[_HELD_ROWS:] * shapes[:-_HELD_ROWS]).sum(axis=2)
-    weights = clip.powers[_HELD_ROWS:] + clip.powers[:-_HELD_ROWS]
-    return bool(np.average(correlations, weights=weights) > _HELD_SIMILARITY)
 
 
 def _variation_db(clip: Fingerprint) -> float:

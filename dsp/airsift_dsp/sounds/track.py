@@ -5,7 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from airsift_dsp.signals import AUDIO_RATE_HZ
-from airsift_dsp.sounds.comparison import Judgement, align, audible_s, compare, judge, overlap
+from airsift_dsp.sounds.comparison import (
+    Judgement,
+    align,
+    audible,
+    compare,
+    judge,
+    overlap,
+    steadiness,
+)
 from airsift_dsp.sounds.fingerprint import ROW_RATE_HZ, ROW_SAMPLES, Fingerprint
 from airsift_dsp.sounds.spectrogram import HOP_SAMPLES, Frames
 
@@ -13,7 +21,7 @@ from airsift_dsp.sounds.spectrogram import HOP_SAMPLES, Frames
 # in a closing line or a few bars of music.
 _NEEDED_SHARE = 0.6
 _NEEDED_S = 7.0
-_LEAST_NEEDED_S = 1.5
+_DISTINCTIVE_S = 1.3  # unrelated singers reach 1.1 s
 # A fade or a presenter's last word often covers a clip's ends.
 _LOOSE_HEAD_ROWS = round(1.0 * ROW_RATE_HZ)
 _LOOSE_TAIL_ROWS = round(0.5 * ROW_RATE_HZ)
@@ -49,9 +57,13 @@ class Track:
 
     @property
     def is_proven(self) -> bool:
-        if (evidence_s := self._judgement.evidence_s) < _LEAST_NEEDED_S:
+        judgement, rows = self._judgement, slice(self._rows.start, self._rows.stop)
+        if judgement.evidence_s < _DISTINCTIVE_S:
             return False
-        return evidence_s >= min(_NEEDED_S, _NEEDED_SHARE * audible_s(self.clip))
+        audible_s = np.count_nonzero(audible(self.clip)) / ROW_RATE_HZ
+        if judgement.evidence_s < min(_NEEDED_S, _NEEDED_SHARE * audible_s):
+            return False
+        return judgement.distinctive_s(steadiness(self.clip)[rows]) >= _DISTINCTIVE_S
 
     @property
     def has_ended(self) -> bool:

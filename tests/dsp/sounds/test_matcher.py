@@ -121,6 +121,21 @@ def test_a_long_clip_is_followed_though_the_clocks_differ():
     np.testing.assert_allclose(clean, [[0, 132]], atol=0.05)
 
 
+def sung(seed):
+    """Five seconds of one note. Each singer wavers in their own way."""
+    waver = np.interp(np.arange(5 * RATE), np.arange(51) * RATE / 10, hiss(1, seed, 0.006)[:51])
+    phase = 2 * np.pi * np.cumsum(220 * (1 + waver)) / RATE
+    return sum(0.1 / n * np.sin(n * phase) for n in range(1, 11)).astype(np.float32)
+
+
+def test_another_singer_on_the_same_held_note_is_no_match():
+    clip = join(sung(0), talk(2, 1, 2.5))
+    assert flaw(fingerprint(clip)) is None
+    spans(matches(join(hiss(1), clip, hiss(1)), clip=clip), ("clip", 1, 8.5))
+    for singer in range(1, 6):
+        assert matches(join(hiss(1), sung(singer), hiss(3)), clip=clip) == []
+
+
 def tone(*frequencies_hz):
     time_s = np.arange(5 * RATE) / RATE
     return sum(0.1 * np.sin(2 * np.pi * hz * time_s) for hz in frequencies_hz).astype(np.float32)
