@@ -27,7 +27,8 @@ from tests.support.radio import write_capture
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 PROGRAM = typer.main.get_command(build_app())
 MINIMAL = {"storage": {"path": "recordings"}, "stations": {"news": {"frequency": 100.3}}}
-# These need a dongle, a server or a terminal, or have tests of their own. They are only parsed.
+# These need a dongle, a server, a terminal or hours of labels, and have tests of their own.
+# Here they are only parsed, as is a command that needs their output or names an absolute path.
 NOT_RUN = {"run", "scan", "doctor", "mirror", "console", "demo", "train-layers"}
 
 
@@ -67,7 +68,7 @@ def desk(tmp_path):
 @pages_with(commands)
 def test_the_commands_run(page, desk):
     for words in commands(page):
-        if words[0] in NOT_RUN or any(word.startswith("/") for word in words):
+        if words[0] in NOT_RUN or any(word.startswith(("/", "mine.")) for word in words):
             command = PROGRAM.commands[words[0]]
             command.make_context(words[0], words[1:])
         else:
