@@ -169,3 +169,10 @@ def test_a_file_began_when_it_says_or_else_a_duration_before_it_was_modified(tmp
     assert start_of(write(tmp_path / "news_20260101T130000Z-2.flac", tone())) == NOON + 3600
     tag = "creation_time=2026-01-01T14:00:00Z"
     assert start_of(ffmpeg(tmp_path / "a.mp3", tmp_path / "a.m4a", "-metadata", tag)) == NOON + 7200
+
+
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    plain, latin_title = write(tmp_path / "a.wav", tone()), os.fsdecode(b"title=caf\xe9")
+    tagged = ffmpeg(plain, tmp_path / "b.wav", "-metadata", latin_title)
+    assert b"caf\xe9" in tagged.read_bytes()
+    assert error_db(read(tagged), tone()) < -60
