@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from airsift.errors import InputError
+from airsift.user_files import read_small_file
 
-_MAX_BYTES = 64 << 20  # a million labels; this stops a recording being read as text
 # Seconds, as 83.5 or 1:23.5. Audacity writes a decimal comma where the system's language does.
 _SECONDS = r"(?:\d{1,9}(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d{1,2})?"
 _TIME = re.compile(rf"(?:(?:(\d{{1,4}}):)?(\d{{1,6}}):)?({_SECONDS})", re.ASCII)
@@ -23,14 +23,14 @@ class Region(NamedTuple):
     text: str
 
 
+def read_labels_whole(path: Path) -> bytes:
+    """Of any format, up to about a million labels."""
+    return read_small_file(path, "labels", max_mb=64)
+
+
 def read_label_file(path: Path) -> list[Region]:
     """In the file's order. Point labels, frequency ranges, a heading and comments are left out."""
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}): check the path") from error
-    if len(content) > _MAX_BYTES or b"\0" in content:
+    if b"\0" in (content := read_labels_whole(path)):
         raise InputError(f"{path} is not a label file in UTF-8. Export it from Audacity again")
     lines = content.decode("utf-8-sig", errors="replace").splitlines()
     regions: list[Region] = []

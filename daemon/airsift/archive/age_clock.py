@@ -6,12 +6,11 @@ counts only the time that airsift runs, and up to a day of each stop.
 """
 
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from airsift.archive import durable, layout
+from airsift.archive import layout, small_files
 
 
 class _Saved(msgspec.Struct, kw_only=True):
@@ -24,8 +23,7 @@ class AgeClock:
     def __init__(self, root: Path) -> None:
         self._path = layout.own_folder(root) / "age-clock"
         reading = time.time()
-        with suppress(FileNotFoundError, msgspec.DecodeError):
-            saved = msgspec.json.decode(self._path.read_bytes(), type=_Saved)
+        if saved := small_files.load(self._path, _Saved):
             reading = saved.age_clock + min(max(reading - saved.wall_clock, 0), layout.DAY_S)
         self._offset_s = reading - time.monotonic()
 
@@ -34,4 +32,4 @@ class AgeClock:
 
     def save(self) -> None:
         saved = _Saved(age_clock=self.now(), wall_clock=time.time())
-        durable.replace(self._path, msgspec.json.encode(saved))
+        small_files.save(self._path.parent, self._path, saved)

@@ -28,6 +28,12 @@ def to_pcm(audio: Audio) -> Pcm:
     return scaled.astype(np.int16)
 
 
+def to_audio(blocks: Iterable[Pcm]) -> Audio:
+    """Joined."""
+    pcm: Pcm = np.concatenate([np.zeros(0, np.int16), *blocks])
+    return np.divide(pcm, 32768, dtype=np.float32)
+
+
 def stored_rate_hz(codec: AudioFormat) -> int:
     return _OPUS_RATE_HZ if codec == "opus" else AUDIO_RATE_HZ
 
@@ -76,7 +82,7 @@ def _read(sound: soundfile.SoundFile, start_s: float, end_s: float | None) -> It
 def _write_opus(path: Path, blocks: Iterable[Pcm]) -> None:
     import av  # 25 MB that the other formats do without
 
-    audio = (block.astype(np.float32) / np.float32(32768) for block in blocks)
+    audio = (to_audio([block]) for block in blocks)
     with path.open("wb") as file, av.open(file, "w", "ogg", {"fflags": "+bitexact"}) as container:
         stream = container.add_stream("libopus", _OPUS_RATE_HZ, layout="mono")
         assert isinstance(stream, av.AudioStream)

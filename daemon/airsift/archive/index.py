@@ -6,16 +6,14 @@ one that is deleted or damaged costs only time.
 """
 
 import math
-import os
 import sqlite3
-import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
-from airsift.archive import layout, notes
+from airsift.archive import caches, layout, notes
 from airsift.archive.sidecar import Layer, read_sidecar
 
 _FILE = "index1.sqlite"  # ends in the format version
@@ -25,8 +23,6 @@ CREATE TABLE IF NOT EXISTS recordings (
     station, day, name, start, duration_s, size_bytes, age_clock, layers, starred, note,
     PRIMARY KEY (station, day, name)) WITHOUT ROWID;
 """
-_LONGEST_RECORDING_S = 6 * 3600
-_SETTLED_NS = 3 * 10**9  # FAT keeps times to 2 s, so a younger folder may change unnoticed
 
 _T = TypeVar("_T")
 
@@ -101,8 +97,7 @@ def _with_index(root: Path, query: Callable[[sqlite3.Connection], _T]) -> _T:
             return query(db)
 
     path = layout.own_folder(root) / _FILE
-    # An index that root made for a single `list` would lock the daemon's own user out.
-    if path.parent.is_dir() and path.parent.stat().st_uid == os.geteuid():
+    if caches.may_keep(root):
         try:
             return run(path)
         except sqlite3.DatabaseError as error:
@@ -115,7 +110,7 @@ def _with_index(root: Path, query: Callable[[sqlite3.Connection], _T]) -> _T:
 def _refresh(db: sqlite3.Connection, root: Path, wanted: Selection) -> tuple[str, list[object]]:
     """Brings the selected days up to date, and returns the SQL condition for the selection."""
     stations = list(wanted.stations or layout.stations(root))
-    earliest = wanted.start - _LONGEST_RECORDING_S
+    earliest = wanted.start - layout.LONGEST_RECORDING_S
     first, last = layout.day_bounds(earliest, wanted.end)
     for station in stations:
         sql = "SELECT day, modified_ns FROM days WHERE station = ? AND day BETWEEN ? AND ?"
@@ -148,7 +143,7 @@ def _refresh_day(
     db.execute("DELETE FROM recordings WHERE station = ? AND day = ?", [station, day])
     db.execute("DELETE FROM days WHERE station = ? AND day = ?", [station, day])
     if modified_ns is not None:
-        settled = abs(time.time_ns() - modified_ns) > _SETTLED_NS
+        settled = caches.has_settled(modified_ns)
         db.execute("INSERT INTO days VALUES (?, ?, ?)", [station, day, modified_ns * settled or -1])
         db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
 

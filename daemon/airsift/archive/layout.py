@@ -22,17 +22,26 @@ from urllib.parse import unquote
 
 AudioFormat: TypeAlias = Literal["flac", "wav", "opus"]
 
+MEDIA_TYPES = {"flac": "audio/flac", "wav": "audio/wav", "opus": "audio/ogg"}
+
 DAY_S = 86_400
+LONGEST_RECORDING_S = 6 * 3600
 _FAR_FUTURE = 2**35  # the year 3058
 TIMELINE = "timeline.jsonl"
 _MAX_FOLDER_BYTES = 200  # with time, suffix and extension, a name stays within Linux's 255
 # What some disk refuses or reads as a path. A leading dot or dash would hide, or pass for a flag.
 _UNSAFE = re.compile(r'[/\\:*?"<>|%]|^[. -]|[. ]$')
+UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 _DAY = re.compile(r"\d{4}-(0[1-9]|1[0-2])-[0-3]\d")
 
 
+def is_printable(name: str) -> bool:
+    """Not blank, and free of control codes and of bytes that were no text."""
+    return bool(name.strip()) and not UNPRINTABLE.search(name)
+
+
 def check_station_name(name: str) -> str:
-    if not name.strip() or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+    if not is_printable(name):
         raise ValueError("a station's name must be printable text. Rename it")
     if len(folder_name(name).encode()) > _MAX_FOLDER_BYTES:
         raise ValueError(f"a station's name may take {_MAX_FOLDER_BYTES} bytes. Shorten it")
@@ -67,6 +76,12 @@ def day_folder(root: Path, station: str, day: str) -> Path:
 
 def day_of(moment: float) -> str:
     return datetime.fromtimestamp(moment, UTC).date().isoformat()
+
+
+def midnight_of(day: str) -> float:
+    """Never fails on the name of a day's folder, even a 31st of February."""
+    year, month, date = map(int, day.split("-"))
+    return datetime(year, month, 1, tzinfo=UTC).timestamp() + (date - 1) * DAY_S
 
 
 def day_bounds(start: float, end: float) -> tuple[str, str]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from airsift.archive import durable, layout
+from airsift.archive import layout, small_files
 
 
 class Overrides(msgspec.Struct, frozen=True, kw_only=True):
@@ -24,13 +24,8 @@ def _path(root: Path, station: str) -> Path:
 
 
 def read_overrides(root: Path, station: str) -> Overrides:
-    try:
-        return msgspec.json.decode(_path(root, station).read_bytes(), type=Overrides)
-    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-        return Overrides()
+    return small_files.load(_path(root, station), Overrides) or Overrides()
 
 
 def write_overrides(root: Path, station: str, overrides: Overrides) -> None:
-    path = _path(root, station)
-    durable.make_folder(root, path.parent)
-    durable.replace(path, msgspec.json.encode(overrides))
+    small_files.save(root, _path(root, station), overrides)

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsift.archive import durable, layout
-from airsift.archive.codecs import Pcm, stored_rate_hz, write_audio
+from airsift.archive.codecs import Pcm, stored_rate_hz, to_audio, write_audio
 from airsift.archive.layout import AudioFormat
 from airsift.archive.sidecar import Layer, MedianReception, Sidecar, read_sidecar
 from airsift.archive.spool import Decided, read_spool
@@ -104,7 +104,7 @@ def _layers(spool: Path) -> dict[Layer, list[tuple[float, float]]] | None:
     """From the frame outputs that the detector left in the spool. None if that fails."""
 
     def unpack(decided: Decided) -> tuple[Audio, NDArray[np.float32] | None]:
-        audio = np.frombuffer(decided.pcm, "<i2") / np.float32(32768)
+        audio = to_audio([np.frombuffer(decided.pcm, "<i2")])
         frames = np.frombuffer(decided.frames, "<f2").reshape(-1, len(FrameClass))
         return audio, frames.astype(np.float32) if len(frames) else None
 

@@ -1,6 +1,7 @@
 """One station's decided chunks, into its spool and its timeline."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 from airsift.archive import durable, layout, timeline
@@ -11,8 +12,11 @@ from airsift_dsp.signals import CHUNK_S
 class Recorder:
     """A call that raises OSError has changed nothing that matters, and can be made again."""
 
-    def __init__(self, root: Path, station: str) -> None:
-        self._root, self._station = root, station
+    def __init__(
+        self, root: Path, station: str, finished: Callable[[], None] = lambda: None
+    ) -> None:
+        """`finished` is called whenever a spool is ready to publish."""
+        self._root, self._station, self._finished = root, station, finished
         self.spool: Spool | None = None
         """The recording in the making. Any other spool is finished, and ready to publish."""
         self._until: float | None = None  # the timeline accounts for everything before this
@@ -57,7 +61,8 @@ class Recorder:
         """Ends the recording in the making."""
         if self.spool:
             self.spool.roll_back()
-        self.spool = None
+            self.spool = None
+            self._finished()
 
     def sync(self) -> None:
         for path in sorted(self._unsynced):

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
+from airsift.archive import small_files
 from airsift.archive.layout import AudioFormat
 
 FORMAT = 1
@@ -57,12 +58,6 @@ class Sidecar(msgspec.Struct, frozen=True, kw_only=True):
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"
 
 
-_decode = msgspec.json.Decoder(Sidecar).decode
-
-
 def read_sidecar(path: Path) -> Sidecar | None:
     """None if there is no such file, or if it is not one of ours."""
-    try:
-        return _decode(path.read_bytes())
-    except (FileNotFoundError, IsADirectoryError, msgspec.DecodeError, UnicodeDecodeError):
-        return None
+    return small_files.load(path, Sidecar)

@@ -7,15 +7,11 @@ import os
 import secrets
 import threading
 import time
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from pathlib import Path
 
-import msgspec
-
-from airsift.archive import durable, layout, timeline
+from airsift.archive import caches, durable, layout, timeline
 from airsift.archive.summary import Summary, extend
 from airsift.archive.timeline import Chunk
 from airsift.errors import InputError
@@ -24,14 +20,6 @@ _FOLDER = "summaries1"  # ends in the format version
 _MAX_UNSAVED = 400  # 22 MB: a month of a dozen stations, where the archive is read-only
 _SAVE_AFTER_BYTES = 200_000  # a day that is growing is saved every two hours, to spare the card
 _REST_RATIO = 4  # warming takes a fifth of a core
-
-_decode = msgspec.msgpack.Decoder(Summary).decode
-
-
-def midnight_of(day: str) -> float:
-    """Never fails on the name of a day's folder, even a 31st of February."""
-    year, month, date = map(int, day.split("-"))
-    return datetime(year, month, 1, tzinfo=UTC).timestamp() + (date - 1) * layout.DAY_S
 
 
 class Summaries:
@@ -55,7 +43,7 @@ class Summaries:
         if hurry and status.st_size - summary.size > 2 * _SAVE_AFTER_BYTES:
             return None
         with source.open("rb") as file:
-            summary = extend(summary, file, midnight_of(day), status.st_mtime_ns)
+            summary = extend(summary, file, layout.midnight_of(day), status.st_mtime_ns)
         growing = day == layout.day_of(time.time())
         waits = growing and 0 <= summary.size - saved_size < _SAVE_AFTER_BYTES
         saved = not waits and self._save(path, summary)
@@ -83,7 +71,7 @@ class Summaries:
 
     def warm(self, rest: Callable[[float], bool]) -> None:
         """Summarises what has changed, newest first. `rest` waits, and returns True to stop."""
-        if not self._is_ours():
+        if not caches.may_keep(self._root):
             return
         today = layout.day_of(time.time())
         days = [(d, s) for s in layout.stations(self._root) for d in layout.days(self._root, s)]
@@ -104,20 +92,14 @@ class Summaries:
     def _path(self, station: str, day: str) -> Path:
         return self._folder.joinpath(layout.folder_name(station), day)
 
-    def _is_ours(self) -> bool:
-        """A cache that root made would lock the daemon's own user out."""
-        with suppress(OSError):
-            return self._folder.parent.stat().st_uid == os.geteuid()
-        return False
-
     def _save(self, path: Path, summary: Summary) -> bool:
         """The file takes its timeline's time, so that warming need not open it."""
-        data, part = msgspec.msgpack.encode(summary), path.with_name(f".{secrets.token_hex(8)}")
+        part = path.with_name(f".{secrets.token_hex(8)}")
         with suppress(OSError):
-            if self._is_ours():
+            if caches.may_keep(self._root):
                 durable.make_folder(self._folder.parent, path.parent)
                 try:
-                    part.write_bytes(zlib.crc32(data).to_bytes(4) + data)
+                    part.write_bytes(caches.seal(summary))
                     os.utime(part, ns=(summary.modified_ns, summary.modified_ns))
                     part.replace(path)
                 finally:
@@ -127,11 +109,8 @@ class Summaries:
 
 
 def _load(path: Path) -> tuple[Summary, int]:
-    with suppress(OSError, msgspec.DecodeError):
-        data = memoryview(path.read_bytes())
-        if zlib.crc32(data[4:]) == int.from_bytes(data[:4]):
-            return (summary := _decode(data[4:])), summary.size
-    return Summary(), 0
+    summary = caches.unseal(path, Summary) or Summary()
+    return summary, summary.size
 
 
 def _modified_ns(path: Path) -> int | None:

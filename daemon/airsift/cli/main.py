@@ -1,6 +1,7 @@
 """The `airsift` program."""
 
 import importlib
+import io
 import os
 import pkgutil
 import sys
@@ -46,6 +47,8 @@ def build_app() -> typer.Typer:
 def main() -> None:
     # Our matrices are small: a BLAS thread pool would only spin, at twice the CPU.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that is not UTF-8 goes out as it came in
+        sys.stdout.reconfigure(errors="surrogateescape")
     try:
         build_app()(prog_name="airsift")
     except InputError as error:

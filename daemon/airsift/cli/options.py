@@ -26,6 +26,7 @@ ArchiveArgument = Annotated[
 StationsOption = Annotated[
     list[str] | None, typer.Option("--station", "-s", help="Only this station; repeatable.")
 ]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 _TIME_HELP = "2027-01-31T18:30 (UTC, unless it names a zone), or a time ago such as 2h."
 FromOption = Annotated[str | None, typer.Option("--from", metavar="TIME", help=_TIME_HELP)]
 ToOption = Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise.")]
@@ -44,6 +45,14 @@ def open_archive(path: Path) -> "tuple[Path, Config | None]":
 
     config = load_config(path)
     return config.storage.path, config
+
+
+def open_recorded_archive(path: Path) -> "tuple[Path, Config | None]":
+    """Likewise, for a command that has nothing to do until the folder exists."""
+    root, config = open_archive(path)
+    if not root.is_dir():
+        raise InputError(f"there is no {root}: nothing is recorded yet, or its disk is not mounted")
+    return root, config
 
 
 def check_stations(wanted: list[str] | None, root: Path, config: "Config | None") -> list[str]:

@@ -1,7 +1,10 @@
 """Tables and amounts, for a terminal or for a pipe."""
 
+import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TextIO
 
 
 def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -14,6 +17,28 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Non
         cells = (cell + " " * (w - cell_len(cell)) for cell, w in zip(row, widths, strict=True))
         line = "  ".join(cells).rstrip()
         print(f"\x1b[1m{line}\x1b[0m" if number == 0 and sys.stdout.isatty() else line)
+
+
+def print_json(value: object, file: TextIO | None = None) -> None:
+    import msgspec
+
+    print(json.dumps(msgspec.to_builtins(value), indent=1, ensure_ascii=False), file=file)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float], None]]:
+    """Gives a function to tell the share that is done. Only a terminal shows it."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    hidden = not sys.stderr.isatty()
+    with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
+        task = bar.add_task(description, total=1)
+        yield lambda share: bar.update(task, completed=share)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def printable(text: str) -> str:

@@ -11,8 +11,8 @@ from typing import Self, TypeAlias
 import yaml
 
 from airsift.errors import InputError
+from airsift.user_files import read_small_file
 
-_MAX_BYTES = 1_000_000
 _MAX_VALUES = 100_000  # after aliases are expanded
 
 
@@ -41,13 +41,7 @@ Tree: TypeAlias = "Text | list[Tree] | dict[Text, Tree] | None"
 
 
 def read_document(path: Path) -> dict[Text, Tree]:
-    try:
-        with path.open("rb") as file:
-            data = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read this config file: {error.strerror}") from None
-    if len(data) > _MAX_BYTES:
-        raise InputError(f"{path}: over 1 MB, so not a config file. Name a YAML file")
+    data = read_small_file(path, "a config", max_mb=1)
     try:
         # What is pasted from a web page has no-break spaces, which YAML would take for letters.
         text = yaml.reader.Reader(data).buffer[:-1].replace("\N{NO-BREAK SPACE}", " ")

@@ -5,7 +5,7 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from airsift.config import quantities
 from airsift.config.document import Text
@@ -36,6 +36,12 @@ class UnknownKeyError(ValueError):
         remedy = f"Did you mean '{close[0]}'?" if close else f"Use one of: {', '.join(known)}"
         super().__init__(f"unknown key. {remedy}")
         self.key = key
+
+
+def first_fault(error: ValidationError) -> tuple[str, str]:
+    """The key at fault, which is empty if it is the whole, and the message."""
+    first = error.errors()[0]
+    return str((*first["loc"], "")[0]), first["msg"].removeprefix("Value error, ")
 
 
 def resolve_path(value: object) -> Path:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, field_validator
 
-from airsift.archive.layout import DAY_S, AudioFormat
+from airsift.archive.layout import DAY_S, LONGEST_RECORDING_S, AudioFormat
 from airsift.config.fields import (
     AnyCase,
     AnyPath,
@@ -39,7 +39,7 @@ class StorageConfig(Limits):
     @field_validator("split_after_s")
     @classmethod
     def _sensible_length(cls, length_s: float) -> float:
-        if not 5 <= length_s <= 6 * 3600:
+        if not 5 <= length_s <= LONGEST_RECORDING_S:
             raise ValueError("out of range. Write a time from 5 s to 6 h")
         return length_s
 

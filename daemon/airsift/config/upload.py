@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator
 
-from airsift.archive.layout import DAY_S, folder_name
+from airsift.archive.layout import DAY_S, folder_name, is_printable
 from airsift.config.fields import AnyCase, Seconds, Section
 
 _MAX_BOX_BYTES = 60  # it shares a folder's name with the station's
@@ -17,11 +17,7 @@ _HOST = re.compile(rf"({_LABEL}(?:\.{_LABEL})*|\[[0-9a-f:.]+\])(?::([0-9]{{1,5}}
 
 def check_box_name(name: str) -> str:
     name = unicodedata.normalize("NFC", str(name))
-    if (
-        not name.strip()
-        or "/" in name
-        or any(unicodedata.category(c) in ("Cc", "Cs") for c in name)
-    ):
+    if "/" in name or not is_printable(name):
         raise ValueError("a box's name must be printable text with no slash. Rename it")
     if len(folder_name(name).encode()) > _MAX_BOX_BYTES:
         raise ValueError(f"a box's name may take {_MAX_BOX_BYTES} bytes. Shorten it")

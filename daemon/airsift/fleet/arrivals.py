@@ -16,7 +16,7 @@ from airsift.fleet import wire
 from airsift.fleet.bucket import Bucket, TooLargeError
 
 _MAX_AUDIO_BYTES = 2 * 10**9  # twice the longest recording, as WAV
-_MAX_DURATION_S = 6 * 3600 + 60
+_MAX_DURATION_S = layout.LONGEST_RECORDING_S + 60
 _MAX_KEY_LENGTH = 1024
 
 

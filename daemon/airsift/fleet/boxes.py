@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from airsift.archive import durable, layout
+from airsift.archive import layout, small_files
 from airsift.fleet.wire import FORMAT, Report
 from airsift.health.status import Status
 
@@ -47,26 +47,22 @@ class _Check(msgspec.Struct, frozen=True, kw_only=True):
 
 def read_boxes(root: Path) -> list[Box]:
     """By name. An archive that is no mirror has none."""
-    checked = 0.0
-    with suppress(FileNotFoundError, msgspec.DecodeError):
-        checked = msgspec.json.decode((_folder(root) / "checked").read_bytes(), type=_Check).at
+    check = small_files.load(_folder(root) / "checked", _Check)
+    checked = check.at if check else 0.0
     return sorted((_box(each, checked) for each in read_received(root)), key=lambda box: box.name)
 
 
 def read_received(root: Path) -> Iterator[Received]:
-    for path in _folder(root).glob("*.report"):
-        with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-            yield msgspec.json.decode(path.read_bytes(), type=Received)
+    paths = _folder(root).glob("*.report")
+    return filter(None, (small_files.load(path, Received) for path in paths))
 
 
 def write_received(root: Path, received: Received) -> None:
-    durable.make_folder(root, _folder(root))
-    durable.replace(_path(root, received.box), msgspec.json.encode(received))
+    small_files.save(root, _path(root, received.box), received)
 
 
 def write_checked(root: Path, moment: float) -> None:
-    durable.make_folder(root, _folder(root))
-    durable.replace(_folder(root) / "checked", msgspec.json.encode(_Check(at=moment)))
+    small_files.save(root, _folder(root) / "checked", _Check(at=moment))
 
 
 def _box(received: Received, checked: float) -> Box:

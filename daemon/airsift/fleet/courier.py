@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from airsift.config.upload import UploadConfig
+from airsift.errors import cause_of
 from airsift.fleet.access import Credentials, RefusedError, StoreError
 from airsift.fleet.boxes import MISSED_REPORTS
 from airsift.fleet.bucket import Bucket
@@ -59,7 +60,7 @@ class Courier:
 
     def _fail(self, error: Exception) -> None:
         now, interval_s = time.monotonic(), self.config.report_every_s
-        why = getattr(error, "strerror", None) or str(error) or type(error).__name__
+        why = cause_of(error)
         if not self.problem or self.sender.progressed_at > self._failed_at:
             self._delay_s, self._alarm_at = _FIRST_RETRY_S, now + MISSED_REPORTS * interval_s
         problem, refused = f"not uploading: {why}", isinstance(error, RefusedError)

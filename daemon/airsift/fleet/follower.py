@@ -1,13 +1,13 @@
 """One box's journals, followed into the mirror."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
-from airsift.archive import durable, layout
+from airsift.archive import layout, small_files
 from airsift.errors import InputError
 from airsift.fleet import timelines, wire
 from airsift.fleet.access import RefusedError, StoreError
@@ -65,8 +65,7 @@ class Follower:
             if rescan:
                 self._rescan()
             else:
-                with suppress(FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-                    self._progress = msgspec.json.decode(self._path.read_bytes(), type=_Progress)
+                self._progress = small_files.load(self._path, _Progress) or _Progress()
             if retry and (missed := self._progress.missed):
                 self._progress.missed = []
                 for key in missed:
@@ -128,5 +127,4 @@ class Follower:
                 self._progress.missed.append(key)
 
     def _save(self) -> None:
-        durable.make_folder(self._root, self._path.parent)
-        durable.replace(self._path, msgspec.json.encode(self._progress))
+        small_files.save(self._root, self._path, self._progress)

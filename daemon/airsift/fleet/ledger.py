@@ -9,12 +9,12 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 import msgspec
 
-from airsift.archive import durable, layout, timeline
+from airsift.archive import layout, small_files, timeline
 from airsift.archive.index import Recording
 from airsift.config.upload import UploadConfig
 from airsift.fleet.timelines import Cursor
@@ -22,8 +22,6 @@ from airsift.fleet.wire import FORMAT
 
 Stamp: TypeAlias = tuple[int, int]
 """A modification time and a size."""
-
-_T = TypeVar("_T")
 
 
 class Place(NamedTuple):
@@ -95,7 +93,7 @@ class Ledger:
         return (Place(path.name, unquote(path.parent.name)) for path in self._days.glob("*/[0-9]*"))
 
     def sent(self, place: Place) -> Sent:
-        return _read(self._path(place), Sent) or Sent()
+        return small_files.load(self._path(place), Sent) or Sent()
 
     def note(self, place: Place, sent: Sent) -> None:
         self._write(self._path(place), sent)
@@ -108,7 +106,7 @@ class Ledger:
             shutil.rmtree(self._days)
 
     def journal(self) -> Journal:
-        if not (journal := _read(self.folder / "journal", Journal)):
+        if not (journal := small_files.load(self.folder / "journal", Journal)):
             self.note_journal(journal := Journal(id=secrets.token_hex(8)))
         return journal
 
@@ -116,7 +114,7 @@ class Ledger:
         self._write(self.folder / "journal", journal)
 
     def transfer(self) -> Transfer | None:
-        return _read(self.folder / "transfer", Transfer)
+        return small_files.load(self.folder / "transfer", Transfer)
 
     def note_transfer(self, transfer: Transfer) -> None:
         self._write(self.folder / "transfer", transfer)
@@ -125,12 +123,4 @@ class Ledger:
         return layout.station_folder(self._days, place.station) / place.day
 
     def _write(self, path: Path, content: msgspec.Struct) -> None:
-        durable.make_folder(layout.own_folder(self._root), path.parent)
-        durable.replace(path, msgspec.json.encode(content))
-
-
-def _read(path: Path, kind: type[_T]) -> _T | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=kind)
-    except (FileNotFoundError, msgspec.DecodeError, UnicodeDecodeError):
-        return None
+        small_files.save(layout.own_folder(self._root), path, content)

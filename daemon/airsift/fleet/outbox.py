@@ -1,20 +1,19 @@
 """What is still to be uploaded. The archive is the queue: this is it, less the ledger."""
 
 import os
-import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import get_args
 
-from airsift.archive import layout
+from airsift.archive import caches, layout
+from airsift.errors import cause_of
 from airsift.fleet import timelines
 from airsift.fleet.ledger import Ledger, Place, Stamp, stamp_of
 from airsift.fleet.wire import Entry
 
 _CODECS = get_args(layout.AudioFormat)
-_SETTLED_NS = 3 * 10**9  # FAT keeps times to 2 s, so a younger folder may change unnoticed
 
 
 @dataclass(frozen=True)
@@ -80,12 +79,12 @@ class Outbox:
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            self.set_aside[folder] = error.strerror or str(error)
+            self.set_aside[folder] = cause_of(error)
             return []
         unsent = sorted(name for name, stamp in found.items() if sent.recordings.get(name) != stamp)
         if state[1] not in (0, sent.timeline.size):
             self.behind.add(place)
-        elif settle and not unsent and abs(time.time_ns() - state[0]) > _SETTLED_NS:
+        elif settle and not unsent and caches.has_settled(state[0]):
             sent.recordings, sent.settled = found, state
             self._ledger.note(place, sent)
         parcels = [Parcel(place, folder / name, found[name]) for name in unsent]

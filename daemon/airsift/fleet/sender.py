@@ -11,7 +11,7 @@ import msgspec
 
 from airsift.archive import layout
 from airsift.config.upload import UploadConfig
-from airsift.errors import InputError
+from airsift.errors import InputError, cause_of
 from airsift.fleet import wire
 from airsift.fleet.access import RefusedError
 from airsift.fleet.bucket import Bucket
@@ -99,7 +99,7 @@ class Sender:
             if error.errno in _DISK_FAULTS:
                 raise
             if parcel.sidecar.exists():
-                self.outbox.set_aside[parcel.sidecar] = error.strerror or str(error)
+                self.outbox.set_aside[parcel.sidecar] = cause_of(error)
 
     def _pause(self) -> None:
         self.progressed_at = now = time.monotonic()

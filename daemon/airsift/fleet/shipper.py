@@ -18,7 +18,6 @@ from airsift.fleet.ledger import Ledger, Transfer
 from airsift.fleet.outbox import Parcel
 
 PART_BYTES = 5 * 2**20  # the least that S3 allows, and the most that a broken link costs
-_TYPES = {"flac": "audio/flac", "wav": "audio/wav", "opus": "audio/ogg"}
 
 
 class Shipper:
@@ -100,7 +99,10 @@ class Shipper:
             if transfer and transfer.upload:
                 self._bucket.abandon_parts(transfer.key, transfer.upload)
             self._ledger.note_transfer(transfer := Transfer(key=key, sha256=sidecar.sha256))
-        headers = {"ContentType": _TYPES[sidecar.codec], "Metadata": {"sha256": sidecar.sha256}}
+        headers = {
+            "ContentType": layout.MEDIA_TYPES[sidecar.codec],
+            "Metadata": {"sha256": sidecar.sha256},
+        }
         if sidecar.size_bytes <= PART_BYTES:
             self._bucket.put(key, audio.read_bytes(), **headers)
             return

@@ -2,24 +2,16 @@
 
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
-from airsift.archive import durable
-from airsift.errors import InputError
+from airsift.models.files import FORMAT, Versioned, read_model_file, write_model_file
 from airsift_dsp.speech.fusion import Fusion
 from airsift_dsp.speech.model import Model
 
-FORMAT = 1
 DEFAULT_PATH = Path(__file__).with_name("default.json")
-_MAX_BYTES = 64 << 20  # a model is under 1 MB; this stops a recording being read as one
 
 
-class _Versioned(msgspec.Struct):
-    format: int
-
-
-class _Document(_Versioned):
+class _Document(Versioned):
     name: str
     id: str
     weights: list[float]
@@ -33,18 +25,10 @@ class _Document(_Versioned):
 def load_model(path: Path | None = None) -> Model:
     """The model at `path`, or the shipped default."""
     remedy = "reinstall airsift" if path is None else "name a file that `airsift train` wrote"
-    path = path or DEFAULT_PATH
-    try:
-        with path.open("rb") as file:
-            return _decode(file.read(_MAX_BYTES))
-    except OSError as error:
-        raise InputError(f"cannot read the model {path} ({error.strerror}): {remedy}") from error
-    except ValueError as error:
-        raise InputError(f"{path} is damaged or is not a model ({error}): {remedy}") from error
+    return read_model_file(path or DEFAULT_PATH, _Document, _build, remedy)
 
 
 def save_model(model: Model, path: Path) -> None:
-    """Replaces `path` in one step, so that no reader finds half a model."""
     fusion = model.fusion
     document = _Document(
         FORMAT,
@@ -57,19 +41,10 @@ def save_model(model: Model, path: Path) -> None:
         fusion.covariance.tolist(),
         model.network,
     )
-    try:
-        durable.replace(path, msgspec.json.format(msgspec.json.encode(document)) + b"\n")
-    except OSError as error:
-        raise InputError(
-            f"cannot write the model {path} ({error.strerror}): choose another place"
-        ) from error
+    write_model_file(path, document)
 
 
-def _decode(content: bytes) -> Model:
-    version = msgspec.json.decode(content, type=_Versioned).format
-    if version != FORMAT:
-        raise ValueError(f"it has format {version}, and this airsift reads format {FORMAT}")
-    document = msgspec.json.decode(content, type=_Document)
+def _build(document: _Document) -> Model:
     fusion = Fusion(
         np.array(document.weights),
         document.threshold,

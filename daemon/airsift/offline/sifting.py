@@ -7,7 +7,6 @@ import itertools
 import logging
 import os
 import shutil
-import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -146,7 +145,7 @@ class _Names:
 
 
 def _printable(name: str) -> str:
-    name = "".join("_" if unicodedata.category(c) in ("Cc", "Cs") else c for c in name)
+    name = layout.UNPRINTABLE.sub("_", name)
     while len(layout.folder_name(name).encode()) > _NAME_BYTES:
         name = name[:-1]
     return name.strip() or "_"

@@ -11,6 +11,7 @@ from airsift.archive.publish import sha256_of
 from airsift.archive.storage import fingerprint
 from airsift.errors import InputError
 from airsift.offline.receipts import Receipt
+from airsift.user_files import check_folder_of, check_free
 
 
 class SpeechFile:
@@ -22,10 +23,10 @@ class SpeechFile:
         if (kind := path.suffix.lower()[1:]) not in get_args(AudioFormat):
             raise InputError(f"cannot write {path}. End its name in .flac, .wav or .opus")
         self._codec = cast("AudioFormat", kind)
-        if not path.parent.is_dir() and path.parent.resolve() != root.resolve():
-            raise InputError(f"there is no folder {path.parent}. Create it, or choose another")
-        if path.exists() and not self._is_ours():
-            raise InputError(f"{path} exists. Remove it, or choose another name")
+        if path.parent.resolve() != root.resolve():
+            check_folder_of(path)
+        if not self._is_ours():
+            check_free(path)
 
     def write(self, receipts: Sequence[Receipt]) -> None:
         check_length(self._codec, sum(receipt.kept_s for receipt in receipts))
@@ -41,4 +42,5 @@ class SpeechFile:
             part.unlink(missing_ok=True)
 
     def _is_ours(self) -> bool:
-        return self._mark.exists() and sha256_of(self.path) in self._mark.read_text()
+        both_exist = self._mark.exists() and self.path.is_file()
+        return both_exist and sha256_of(self.path) in self._mark.read_text()

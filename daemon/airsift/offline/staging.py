@@ -82,17 +82,13 @@ def stage(order: Order, _path: str, progress: Progress) -> Staged:
     source = os.fsencode(order.source).decode(errors="replace")
     model = job_model(order.staging / MODEL_FILE)
     station = Station(method.station, Settings(model, source=source, padding=method.padding), clock)
-    recorder, witness = Recorder(root, method.station), _Witness(order.earlier)
-    speech = []
+    recorder = Recorder(root, method.station, finished=lambda: _publish(root, method))
+    witness, speech = _Witness(order.earlier), []
     for decided in _decide(station, map(witness, read_audio_file(order.source, progress))):
-        was_recording = recorder.spool is not None
         recorder.add(decided, _SPLIT_AFTER_S)
-        if was_recording and not recorder.spool:
-            _publish(root, method)
         if decided.chunk.state is State.SPEECH:
             speech.append((decided.offset_s, decided.offset_s + decided.chunk.duration_s))
     recorder.finish()
-    _publish(root, method)
     if station.problem:
         log.error("Kept what could not be scored in %s: %s", source, station.problem)
     duration_s = witness.heard.samples / AUDIO_RATE_HZ

@@ -10,6 +10,7 @@ import yaml
 from airsift.config.quantities import megahertz
 from airsift.errors import InputError
 from airsift.scan.found import Found
+from airsift.user_files import check_folder_of, check_free
 
 Keys = Mapping[str, object]
 
@@ -23,10 +24,8 @@ def free_path() -> Path:
 
 
 def check_target(path: Path) -> None:
-    if path.exists() or path.is_symlink():
-        raise InputError(f"{path} exists, and is never overwritten. Give --output a new name")
-    if not path.parent.is_dir():
-        raise InputError(f"there is no folder {path.parent}. Make it, or change --output")
+    check_free(path)
+    check_folder_of(path)
     if any(file.suffix.lower() in (".yaml", ".yml") for file in path.parent.glob("stations/[!.]*")):
         raise InputError(
             f"a config in {path.parent.absolute()} would take in the stations/ folder there. "

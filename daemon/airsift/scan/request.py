@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from airsift.config import quantities
+from airsift.config.fields import first_fault
 from airsift.config.receiver import DONGLE, ReceiverConfig
 from airsift.config.station import parse_deemphasis
 from airsift.config.tuning import fits
@@ -37,9 +38,8 @@ class Request:
         try:
             self._receiver = receiver = ReceiverConfig.model_validate(self._keys)
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = first["msg"].removeprefix("Value error, ")
-            raise InputError(f"{_option(str(first['loc'][0]))}: {cause}") from None
+            key, cause = first_fault(error)
+            raise InputError(f"{_option(key)}: {cause}") from None
         self._capture: Source | None = None
         self._serials: list[str] = []
         if isinstance(receiver.source, Path):

@@ -10,11 +10,10 @@ from pathlib import Path, PurePath
 import msgspec
 
 from airsift.errors import InputError
-from airsift.label_files import Region, read_label_file
+from airsift.label_files import Region, read_label_file, read_labels_whole
 from airsift.segmenting.formats import CSV_COLUMNS, JSON_FORMAT, Format, rttm_name
 from airsift_dsp.layers.stretches import LAYERS, Layers, union
 
-_MAX_BYTES = 64 << 20  # a million labels; this stops a recording being read as text
 _SLACK_S = 2.0
 _WORDS = (*LAYERS, "silence")
 
@@ -61,14 +60,7 @@ def read_reference(path: Path, audio: Path) -> Layers:
 
 
 def _regions(path: Path, audio: Path) -> list[Region]:
-    try:
-        with path.open("rb") as file:
-            content = file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"cannot read {path} ({error.strerror}): check the path") from error
-    if len(content) > _MAX_BYTES:
-        raise InputError(f"{path} is too large to be labels. Name the label file")
-    text = content.decode("utf-8-sig", errors="surrogateescape")
+    text = read_labels_whole(path).decode("utf-8-sig", errors="surrogateescape")
     first_words = set(re.findall(r"\w+", text.lstrip().partition("\n")[0].casefold()))
     if path.suffix.lower() == Format.RTTM.suffix:
         named = _from_rttm(text)

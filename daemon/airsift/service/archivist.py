@@ -119,16 +119,15 @@ class Archivist:
                 self.backlog.done(item)
 
     def _record(self, item: Item) -> None:
-        recorder = self._recorders.setdefault(item.station, Recorder(self._root, item.station))
-        was_recording = recorder.spool is not None
+        if not (recorder := self._recorders.get(item.station)):
+            recorder = Recorder(self._root, item.station, finished=self._publisher.wake)
+            self._recorders[item.station] = recorder
         if isinstance(item, Decided):
             recorder.add(item, self.config.split_after_s)
         elif item.end is None:
             recorder.finish()
         else:
             recorder.add_gap(item.end, item.reason, self._age())
-        if was_recording and not recorder.spool:
-            self._publisher.wake()
 
     def _finish_recordings(self) -> None:
         for recorder in self._recorders.values():

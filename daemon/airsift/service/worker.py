@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from airsift.errors import InputError
+from airsift.errors import InputError, cause_of
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +40,7 @@ class Worker:
             self._step()
         except Exception as error:
             expected = isinstance(error, OSError | InputError)
-            problem = getattr(error, "strerror", None) or str(error) or type(error).__name__
+            problem = cause_of(error)
             if problem != self.problem:
                 log.error("The %s failed: %s", self._thread.name, problem, exc_info=not expected)
             self.problem = problem

@@ -15,14 +15,14 @@ import msgspec
 import numpy as np
 
 from airsift.archive import durable, layout
-from airsift.archive.codecs import Pcm, read_audio, to_pcm, write_audio
+from airsift.archive.codecs import Pcm, read_audio, to_audio, to_pcm, write_audio
 from airsift.archive.index import Selection, find
 from airsift.archive.storage import Claim
 from airsift.errors import InputError
 from airsift.sounds import library
-from airsift.sounds.fingerprints import save_fingerprint, to_audio
+from airsift.sounds.fingerprints import save_fingerprint
 from airsift.sounds.library import DEFAULT_RECORD_S, Action, Sound
-from airsift.sounds.reel import SEAM_S
+from airsift.sounds.reel import DRIFT_S
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 from airsift_dsp.sounds.fingerprint import fingerprint
 from airsift_dsp.sounds.suitability import flaw
@@ -83,13 +83,13 @@ def read_range(root: Path, station: str, start: float, end: float) -> Audio:
     pieces: list[Pcm] = []
     reached = start
     for recording in find(root, Selection([station], start, end)):
-        runs_on = abs(recording.start - reached) < SEAM_S
+        runs_on = abs(recording.start - reached) < DRIFT_S
         if runs_on or (not pieces and recording.start <= start):
             start_s = 0 if pieces else start - recording.start
             end_s = min(end, recording.end) - recording.start
             pieces += read_audio(recording.path(root), start_s, end_s)
             reached = recording.end
-    if not pieces or reached < end - SEAM_S:
+    if not pieces or reached < end - DRIFT_S:
         raise InputError(
             f"no finished recording of {station} holds {layout.iso_time(reached)}. Select audio "
             "that was kept, or keep everything until the sound airs again"
@@ -99,7 +99,7 @@ def read_range(root: Path, station: str, start: float, end: float) -> Audio:
 
 def _checked_name(name: str) -> str:
     name = unicodedata.normalize("NFC", name.strip())
-    if not name or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
+    if not layout.is_printable(name):
         raise InputError("a sound's name must be printable text. Choose another")
     if len(name) > _LONGEST_NAME:
         raise InputError(f"a sound's name may have {_LONGEST_NAME} characters. Shorten it")

@@ -3,10 +3,10 @@
 import logging
 import os
 import threading
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from airsift.archive import caches
 from airsift.archive.layout import own_folder
 from airsift.sounds import library
 
@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from airsift.sounds.known import KnownSounds
 
 log = logging.getLogger(__name__)
-
-_SETTLED_NS = 3 * 10**9  # FAT keeps times to 2 s, so a younger folder may change unnoticed
 
 
 class Follower:
@@ -44,7 +42,7 @@ class Follower:
                 return
             modified_ns = 0  # the disk is there, and the user has deleted the library
         if modified_ns != self._modified_ns:
-            settled = abs(time.time_ns() - modified_ns) > _SETTLED_NS
+            settled = caches.has_settled(modified_ns)
             try:
                 with self._lock:
                     self._load(library.list_sounds(self._root))

@@ -7,14 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from airsift.archive.codecs import read_audio
+from airsift.archive.codecs import read_audio, to_audio
 from airsift.archive.index import Recording, Selection
-from airsift.sounds.fingerprints import to_audio
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
 log = logging.getLogger(__name__)
 
-SEAM_S = 0.5
+DRIFT_S = 0.5
 """Less than this between two recordings is the drift of a dongle's clock, and no hole."""
 _GAP_SAMPLES = 20 * AUDIO_RATE_HZ
 
@@ -81,4 +80,4 @@ class Reel:
 
 
 def _runs_on(before: Recording, after: Recording) -> bool:
-    return before.station == after.station and abs(after.start - before.end) < SEAM_S
+    return before.station == after.station and abs(after.start - before.end) < DRIFT_S

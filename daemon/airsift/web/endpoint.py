@@ -12,6 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from airsift.config.fields import first_fault
 from airsift.config.quantities import parse_time
 from airsift.errors import InputError
 from airsift.web.site import Site
@@ -93,9 +94,7 @@ async def parameters_of(request: Request, kind: type[_P]) -> _P:
         lists = [n for n, f in kind.model_fields.items() if get_origin(f.annotation) is list]
         return kind.model_validate({k: query.getlist(k) if k in lists else query[k] for k in query})
     except ValidationError as error:
-        first = error.errors()[0]
-        message = first["msg"].removeprefix("Value error, ")
-        raise InputError(": ".join([*map(str, first["loc"][:1]), message])) from None
+        raise InputError(": ".join(filter(None, first_fault(error)))) from None
 
 
 def json_response(answer: object, status: int = 200) -> Response:

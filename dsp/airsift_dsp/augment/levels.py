@@ -1,10 +1,10 @@
 """Levels, compression and distortion."""
 
-import numba
 import numpy as np
 import scipy.signal
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
 _CROSSOVERS_HZ = (200, 900, 3200)
@@ -59,7 +59,7 @@ def _linkwitz_riley(audio: Audio, crossover_hz: float, side: str) -> Audio:
     return np.asarray(scipy.signal.sosfilt(np.tile(section, (2, 1)), audio), np.float32)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _compress(
     audio: Audio, threshold: float, slope: float, attack_s: float, release_s: float
 ) -> NDArray[np.float32]:

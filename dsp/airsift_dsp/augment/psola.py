@@ -7,13 +7,13 @@ higher = resynthesise(voice, np.arange(len(voice.pitch_hz)), voice.pitch_hz * 1.
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import numba
 import numpy as np
 import scipy.fft
 import scipy.ndimage
 import soxr
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
 Track: TypeAlias = NDArray[np.float64]
@@ -74,7 +74,7 @@ def _autocorrelate(windows: Audio) -> Audio:
     return np.asarray(scipy.fft.irfft(power * np.linspace(1, 0, 193, dtype=np.float32) ** 3))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _mark_periods(audio: Audio, periods: Track, voiced: NDArray[np.bool_]) -> NDArray[np.int64]:
     """One mark a period, each on the peak nearest to where the last one points."""
     marks = [0]
@@ -88,7 +88,7 @@ def _mark_periods(audio: Audio, periods: Track, voiced: NDArray[np.bool_]) -> ND
         marks.append(mark)
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _overlap_add(
     audio: Audio,
     marks: NDArray[np.int64],

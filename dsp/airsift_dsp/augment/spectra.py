@@ -2,9 +2,9 @@
 
 from functools import cache
 
-import numba
 import numpy as np
 
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.speech.spectrogram import BANDS, CENTRES_HZ, HOP_RATE_HZ, Mel, mel_power
 
 _OCTAVES = np.log2(CENTRES_HZ / 700)
@@ -67,7 +67,7 @@ def compress(mel: Mel, *, ratio: float, depth_db: float, release_s: float, linke
     return np.asarray((groups * gains[:, :, None]).reshape(mel.shape))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _follow(levels: Mel, decay: float) -> Mel:
     envelopes = levels.copy()
     for hop in range(1, len(levels)):

@@ -7,7 +7,8 @@ vector takes its own stretch of the signal, and nothing is summed across lanes.
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.kernels.simd import LANES, aligned_zeros, kernel, load, splat, store, transpose
+from airsift_dsp.kernels.jit import kernel
+from airsift_dsp.kernels.simd import LANES, aligned_zeros, load, splat, store, transpose
 
 _RUN = 2 * LANES  # outputs a lane
 _TILE = _RUN * LANES

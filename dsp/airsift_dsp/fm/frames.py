@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsift_dsp.kernels.fft import ROW, fft
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.kernels.simd import (
     LANES,
     copysign,
-    kernel,
     load,
     magnitude,
     splat,

@@ -26,7 +26,7 @@ from airsift_dsp.fm.rds.decoder import Decoder
 from airsift_dsp.fm.rds.station import StationInfo
 from airsift_dsp.fm.reception import Reception
 from airsift_dsp.fm.resampler import Lowpass, Resampler
-from airsift_dsp.kernels.simd import kernel
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_SAMPLES, Audio
 
 _MIDDLE_RATE_HZ = 48_000  # at least; the steep audio filter is cheap at this rate

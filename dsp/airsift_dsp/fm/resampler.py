@@ -15,7 +15,8 @@ from fractions import Fraction
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.kernels.simd import LANES, aligned_zeros, kernel, load, splat, total
+from airsift_dsp.kernels.jit import kernel
+from airsift_dsp.kernels.simd import LANES, aligned_zeros, load, splat, total
 
 # Interpolating a table this fine errs by less than -78 dB at 10 kHz.
 _TABLE_RATE_HZ = 2e6

@@ -20,7 +20,7 @@ from airsift_dsp.fm.broadcast import FULL_SCALE_HZ, PILOT_HZ, audio_filter
 from airsift_dsp.fm.rds.encoder import Encoder, groups
 from airsift_dsp.fm.rds.station import StationInfo
 from airsift_dsp.fm.resampler import Resampler
-from airsift_dsp.kernels.simd import kernel
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio, Iq
 
 CU8_FULL_SCALE_LSB = 127.5

@@ -1,1 +1,1 @@
-"""What the fast loops of the receiver and the detector are built from."""
+"""What the fast loops are built from."""

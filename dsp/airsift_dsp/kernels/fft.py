@@ -8,7 +8,8 @@ reads it picks rows by index anyway. The inverse is the same transform, read bac
 import numpy as np
 from numpy.typing import NDArray
 
-from airsift_dsp.kernels.simd import LANES, kernel, load, store
+from airsift_dsp.kernels.jit import kernel
+from airsift_dsp.kernels.simd import LANES, load, store
 
 ROW = 2 * LANES
 """Floats from one point to the next."""

@@ -10,9 +10,8 @@ a C-contiguous array of any shape, and are not checked.
 
 import operator
 from collections.abc import Callable
-from typing import Any, TypeVar, cast
+from typing import Any
 
-import numba
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import extending
@@ -24,15 +23,6 @@ LANES = 16
 _LARGEST = 1e8  # a sum of fourth powers of this still fits a float32
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _FLAGS = ("contract",)  # multiplies and adds may fuse; nothing is reordered
-
-_F = TypeVar("_F", bound=Callable[..., Any])
-
-
-def kernel(function: _F) -> _F:
-    """Compiles on first use, keeps the result on disk, and lets other threads run meanwhile."""
-    options: dict[str, Any] = {"error_model": "numpy", "fastmath": set(_FLAGS)}
-    options["no_cfunc_wrapper"] = True  # nothing calls it from C, and a first run is the sooner
-    return cast("_F", numba.njit(cache=True, nogil=True, **options)(function))
 
 
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:

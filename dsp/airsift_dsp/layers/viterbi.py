@@ -8,9 +8,10 @@ path = np.concatenate([viterbi(scores), viterbi.flush()])
 
 from typing import TypeAlias
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
+
+from airsift_dsp.kernels.jit import kernel
 
 Scores: TypeAlias = NDArray[np.float32]
 """Log-likelihoods, a row a frame and a column a class."""
@@ -59,7 +60,7 @@ class Viterbi:
         return _trace_back(self._origins[: self._held], int(self._totals.argmax()))
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _advance(
     totals: NDArray[np.float64],
     scores: NDArray[np.float64],
@@ -79,7 +80,7 @@ def _advance(
             totals[j] = before[origin] - penalties[origin, j] + scores[frame, j]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _trace_back(origins: NDArray[np.uint8], last: int) -> Classes:
     path = np.empty(len(origins), np.uint8)
     for frame in range(len(origins) - 1, -1, -1):

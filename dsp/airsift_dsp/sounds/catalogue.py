@@ -6,10 +6,10 @@ hash occurs at place p on that line, is a vote for place p - t. Votes pile up wh
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.sounds.fingerprint import ROW_FRAMES, Fingerprint
 from airsift_dsp.sounds.landmarks import PAIR_HASHES, Landmarks, find_peaks, pairs
 from airsift_dsp.sounds.spectrogram import HOP_SAMPLES, Frames
@@ -64,13 +64,13 @@ def _piles(tally: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.int6
     return places[is_peak], (before + here + after)[is_peak]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _count(landmarks: Landmarks, ends: NDArray[np.int32]) -> None:
     for n in range(len(landmarks)):
         ends[landmarks[n, 1] + 1] += 1
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _file(
     landmarks: Landmarks, origin: int, filled: NDArray[np.int32], places: NDArray[np.int32]
 ) -> None:
@@ -79,7 +79,7 @@ def _file(
         filled[landmarks[n, 1]] += 1
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _vote(
     heard: Landmarks, ends: NDArray[np.int32], places: NDArray[np.int32], tally: NDArray[np.uint8]
 ) -> None:

@@ -14,10 +14,10 @@ import math
 from dataclasses import dataclass
 from typing import TypeAlias
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel, summing_kernel
 from airsift_dsp.sounds.fingerprint import (
     BANDS,
     CELL_BINS,
@@ -141,7 +141,7 @@ def judge(sums: Sums, loudness: NDArray[np.float32]) -> Judgement:
     )
 
 
-@numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+@summing_kernel
 def _compare(
     shapes: NDArray[np.int8],
     powers: NDArray[np.float32],
@@ -172,14 +172,14 @@ def _compare(
     return sums
 
 
-@numba.njit(inline="always")
+@summing_kernel
 def _weight(power: np.float32) -> np.float32:
     """Power to the 3/4: loud cells stand above the hiss, but the loudest must not decide alone."""
     amplitude = np.sqrt(power)
     return np.float32(amplitude * np.sqrt(amplitude))
 
 
-@numba.njit(cache=True, nogil=True, error_model="numpy")
+@kernel
 def _around(values: NDArray[np.float32]) -> NDArray[np.float32]:
     """The mean of each value and its neighbours."""
     means = np.empty(len(values), np.float32)
@@ -192,7 +192,7 @@ def _around(values: NDArray[np.float32]) -> NDArray[np.float32]:
     return means
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _best_stretch(agrees: NDArray[np.bool_], quiet: NDArray[np.bool_]) -> tuple[int, int, float]:
     """The longest stretch with the greatest score, and that score (Kadane's algorithm)."""
     first = stop = since = 0

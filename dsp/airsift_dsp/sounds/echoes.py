@@ -7,10 +7,10 @@ so that a repeat fades from memory over some days of audio.
 
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 from airsift_dsp.sounds.landmarks import Landmarks, find_peaks, triplets
 from airsift_dsp.sounds.spectrogram import FRAME_RATE_HZ, HOP_SAMPLES, Spectrogram
@@ -65,7 +65,7 @@ def _clusters(hits: NDArray[np.int64]) -> list[NDArray[np.int64]]:
     return [c for c in clusters if len(c) >= _FEWEST_HITS and c[-1, 0] - c[0, 0] > _SHORTEST_FRAMES]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _exchange(landmarks: Landmarks, first: int, table: NDArray[np.uint32]) -> NDArray[np.int64]:
     """Files each landmark. Returns the frame of each that was there before, and the shift to it."""
     hits = np.empty((len(landmarks), 2), np.int64)

@@ -5,10 +5,10 @@ Equalisers and compressors change a peak's height, and hardly ever its place.
 
 from typing import TypeAlias
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.sounds.spectrogram import BINS, Frames
 
 Peaks: TypeAlias = NDArray[np.int32]
@@ -31,7 +31,7 @@ PAIR_HASHES = BINS * _PARTNERS
 _MOST_PARTNERS = 8
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def find_peaks(frames: Frames) -> Peaks:
     count = len(frames)
     peaks = np.empty(((count // PEAK_FRAMES + 1) * (BINS // _PEAK_BINS + 1), 2), np.int32)
@@ -59,7 +59,7 @@ def find_peaks(frames: Frames) -> Peaks:
     return peaks[:found].copy()
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def pairs(peaks: Peaks) -> Landmarks:
     """Hashes under `PAIR_HASHES`. Enough of them survive to find two seconds of sound."""
     landmarks = np.empty((len(peaks) * _MOST_PARTNERS, 2), np.int32)
@@ -73,7 +73,7 @@ def pairs(peaks: Peaks) -> Landmarks:
     return landmarks[:found]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def triplets(peaks: Peaks) -> Landmarks:
     """Fewer survive than of pairs, but each is rare enough to be looked up in days of audio."""
     landmarks = np.empty((len(peaks) * _MOST_PARTNERS, 2), np.int32)
@@ -88,7 +88,7 @@ def triplets(peaks: Peaks) -> Landmarks:
     return landmarks[:found]
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _find_partners(peaks: Peaks, anchor: int, partners: NDArray[np.int64]) -> int:
     """Fills `partners` with where the next peaks lie from the anchor, and returns how many."""
     found = 0

@@ -9,11 +9,11 @@ Seven need one chunk. The eighth, rhythm, needs the frame energies of its neighb
 import math
 from dataclasses import dataclass
 
-import numba
 import numpy as np
 import scipy.fft
 from numpy.typing import NDArray
 
+from airsift_dsp.kernels.jit import kernel, summing_kernel
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
 FRAME_SAMPLES = 660
@@ -89,7 +89,7 @@ def _pitch_and_bass(frames: NDArray[np.float64]) -> tuple[float, float]:
     return float(pitch.mean()), float(np.minimum(bass, MAX_BASS_RATIO).mean())
 
 
-@numba.njit(cache=True, nogil=True)
+@kernel
 def _local_energy(chunk: Audio) -> NDArray[np.float32]:
     local = np.empty(len(chunk) - FRAME_SAMPLES + 1, np.float32)
     entering = chunk[FRAME_SAMPLES - 1 :]
@@ -104,7 +104,7 @@ def _local_energy(chunk: Audio) -> NDArray[np.float32]:
     return local
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@summing_kernel
 def _statistics(chunk: Audio, local: NDArray[np.float32]) -> tuple[float, float, float, float]:
     """Average energy, variance of the local energy, share of gaps, attack density."""
     later = chunk[1:]

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsift_dsp.kernels.fft import fft, rows, twiddles
-from airsift_dsp.kernels.simd import LANES, aligned_zeros, kernel, load, splat, store, transpose
+from airsift_dsp.kernels.jit import kernel
+from airsift_dsp.kernels.simd import LANES, aligned_zeros, load, splat, store, transpose
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 from airsift_dsp.speech.frames import SAMPLES_PER_FRAME
 

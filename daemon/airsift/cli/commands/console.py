@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ArchiveArgument, open_archive
+from airsift.cli.options import INSTALLED_CONFIG, ArchiveArgument, open_recorded_archive
 from airsift.errors import InputError
 
 app = typer.Typer()
@@ -28,9 +28,7 @@ def console(
     from airsift.web.console import Console
     from airsift.web.site import Site
 
-    root, loaded = open_archive(config)
-    if not root.is_dir():
-        raise InputError(f"there is no {root}: nothing is recorded yet, or its disk is not mounted")
+    root, loaded = open_recorded_archive(config)
     web = (loaded and loaded.web) or WebConfig.model_validate({})
     try:
         web = web.model_copy(update={"listen": parse_address(listen)}) if listen else web
@@ -42,6 +40,5 @@ def console(
     except OSError as error:
         raise InputError(f"{error.strerror}. Choose another address with --listen") from None
     print(f"The console is at {served.server.url}", flush=True)
-    while not signals.wait(3600):
-        continue
+    signals.wait()
     served.close()

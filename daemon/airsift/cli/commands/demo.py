@@ -67,6 +67,5 @@ def _serve(folder: Path, config: "Config", signals: "Signals") -> None:
     except OSError:  # a real daemon has the usual port
         console = Console(Site(folder, config), WebConfig.model_validate({"listen": "127.0.0.1:0"}))
     print(f"\nSee and hear it at {console.server.url} (Ctrl-C ends the demo)")
-    while not signals.wait(3600):
-        continue
+    signals.wait()
     console.close()

@@ -1,12 +1,12 @@
 """`airsift doctor`."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
-from airsift.cli.output import printable
+from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument, JsonOption
+from airsift.cli.output import print_json, printable
 
 if TYPE_CHECKING:
     from airsift.doctor.finding import Finding
@@ -17,11 +17,9 @@ app = typer.Typer()
 @app.command(rich_help_panel="Set up")
 def doctor(
     config: ConfigArgument = INSTALLED_CONFIG,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """List the dongles, and name the cause and cure of set-up faults. Exits 1 on a fault."""
-    import msgspec
-
     from airsift.doctor.examination import examine
     from airsift.doctor.kernel import Kernel
     from airsift.doctor.unit import Unit
@@ -35,7 +33,7 @@ def doctor(
         if not as_json:
             _print(finding)
     if as_json:
-        print(msgspec.json.format(msgspec.json.encode(findings).decode()))
+        print_json(findings)
     raise typer.Exit(any(finding.level == "fault" for finding in findings))
 
 

@@ -1,6 +1,5 @@
 """`airsift evaluate`."""
 
-import json
 from dataclasses import asdict, astuple
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,8 +8,8 @@ import typer
 
 from airsift.cli.file_options import PANEL, ModelOption, WorkersOption
 from airsift.cli.labelled import Sources, SourcesArgument, StationOption, UnlabelledOption
-from airsift.cli.options import DayOption, FromOption, ToOption, time_range
-from airsift.cli.output import clock_time, print_table
+from airsift.cli.options import DayOption, FromOption, JsonOption, ToOption, time_range
+from airsift.cli.output import clock_time, print_json, print_table
 from airsift.errors import InputError
 from airsift.segmenting.method import Method
 
@@ -42,7 +41,7 @@ def evaluate(
     method: Annotated[
         Method | None, typer.Option(case_sensitive=False, help="With --layers: the segmenter.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
     workers: WorkersOption = None,
 ) -> None:
     """Measure how often a model is wrong on labelled audio."""
@@ -66,7 +65,7 @@ def evaluate(
     labelled, model_id = sources.score(model), job_model(model).id
     result = evaluation.evaluate(labelled)
     if as_json:
-        print(json.dumps({"model": model_id, **asdict(result)}, indent=1))
+        print_json({"model": model_id, **asdict(result)})
     else:
         _report(result, model_id)
     if plot:
@@ -87,7 +86,7 @@ def _evaluate_layers(
     pairs = [(audio, reference_for(audio)) for audio in map(Path, find_audio_files(paths))]
     errors = evaluate_layers(pairs, method, model, workers=workers)
     if as_json:
-        print(json.dumps({layer: asdict(error) for layer, error in errors.items()}, indent=1))
+        print_json(errors)
     else:
         print_table(*error_table(errors))
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airsift.cli.output import clock_time, print_table, printable
-from airsift.errors import InputError
+from airsift.cli.output import clock_time, counted, print_table, printable
+from airsift.errors import InputError, cause_of
 
 if TYPE_CHECKING:
     from airsift.archive.storage import Claim
@@ -73,14 +73,14 @@ def _interval_s(text: str) -> float:
 def _open(**given: str) -> "Bucket":
     from pydantic import ValidationError
 
+    from airsift.config.fields import first_fault
     from airsift.config.upload import BucketConfig
     from airsift.fleet.access import check_access
 
     try:
         config = BucketConfig.model_validate(given)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{first['loc'][0]}: {first['ctx']['error']}") from None
+        raise InputError(": ".join(first_fault(error))) from None
     credentials = check_access()
 
     from airsift.fleet.bucket import Bucket
@@ -103,7 +103,7 @@ def _keep_mirroring(bucket: "Bucket", claim: "Claim", interval_s: float, rescan:
             tally = update_mirror(bucket, claim.root, retry=retry, rescan=rescan, for_s=interval_s)
             rescan, retry_due = False, began + _RETRY_INTERVAL_S if retry else retry_due
         except (StoreError, OSError) as error:
-            tally = Tally(problems=[getattr(error, "strerror", None) or str(error)])
+            tally = Tally(problems=[cause_of(error)])
         tally.problems, told = [p for p in tally.problems if p not in told], set(tally.problems)
         if tally.recordings or tally.problems:
             _print_tally(tally)
@@ -114,8 +114,8 @@ def _keep_mirroring(bucket: "Bucket", claim: "Claim", interval_s: float, rescan:
 def _print_tally(tally: "Tally") -> None:
     for problem in tally.problems:
         print(printable(problem), file=sys.stderr)
-    count, megabytes = tally.recordings, tally.size_bytes / 1e6
-    print(f"Mirrored {count} recording{'s' * (count != 1)}, {megabytes:,.1f} MB", flush=True)
+    recordings = counted(tally.recordings, "recording")
+    print(f"Mirrored {recordings}, {tally.size_bytes / 1e6:,.1f} MB", flush=True)
 
 
 def _print_boxes(root: Path) -> None:

@@ -1,6 +1,5 @@
 """`airsift list` and `airsift export`."""
 
-import json
 import sys
 from contextlib import ExitStack
 from enum import StrEnum
@@ -14,14 +13,16 @@ from airsift.cli.options import (
     ArchiveArgument,
     DayOption,
     FromOption,
+    JsonOption,
     StationsOption,
     ToOption,
     check_stations,
-    open_archive,
+    open_recorded_archive,
     time_range,
 )
-from airsift.cli.output import clock_time, print_table
+from airsift.cli.output import clock_time, counted, print_json, print_table
 from airsift.errors import InputError
+from airsift.user_files import check_folder_of, check_free
 
 if TYPE_CHECKING:
     from airsift.archive.index import Recording, Selection
@@ -59,7 +60,7 @@ def list_recordings(
     with_layers: WithOption = None,
     without_layers: WithoutOption = None,
     starred: StarredOption = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """List recordings by station, time and layer."""
     from airsift.archive.index import find
@@ -108,8 +109,8 @@ def export(
     kind = output.suffix.lower().lstrip(".")
     if kind not in ("flac", "wav", "opus", "csv", "json"):
         raise InputError(f"cannot export as {output}. End it in .flac, .wav, .opus, .csv or .json")
-    if output.exists():
-        raise InputError(f"{output} exists. Remove it, or choose another name")
+    check_free(output)
+    check_folder_of(output)
     root, selection = _select(
         config, stations, time_range(start, end, day), with_layers, without_layers, starred
     )
@@ -124,7 +125,7 @@ def export(
         else:
             export_audio(root, recordings, selection, output, cast("AudioFormat", kind))
         unless_done.pop_all()
-    print(f"Exported {len(recordings)} recording{'s' * (len(recordings) != 1)} to {output}")
+    print(f"Exported {counted(len(recordings), 'recording')} to {output}")
 
 
 def _select(
@@ -137,9 +138,7 @@ def _select(
 ) -> "tuple[Path, Selection]":
     from airsift.archive.index import Selection
 
-    root, loaded = open_archive(config)
-    if not root.is_dir():
-        raise InputError(f"there is no {root}: nothing is recorded yet, or its disk is not mounted")
+    root, loaded = open_recorded_archive(config)
     return root, Selection(
         check_stations(stations, root, loaded),
         *times,
@@ -156,4 +155,4 @@ def _write_table(file: TextIO, kind: str, root: Path, recordings: "list[Recordin
     if kind == "csv":
         write_csv(file, COLUMNS, rows)
     else:
-        print(json.dumps(list(rows), indent=1, ensure_ascii=False), file=file)
+        print_json(list(rows), file)

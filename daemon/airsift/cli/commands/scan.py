@@ -1,6 +1,5 @@
 """`airsift scan`."""
 
-import json
 import shlex
 import shutil
 import sys
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from airsift.cli.output import print_table
+from airsift.cli.output import print_json, print_table, progress_bar
 from airsift.errors import InputError
 
 if TYPE_CHECKING:
@@ -55,7 +54,7 @@ def scan(
     request = Request({"source": source, **of_capture, **of_tuner}, band, deemphasis)
     found = _run(request)
     if as_json:
-        print(json.dumps([_fields(station) for station in found.stations], indent=1))
+        print_json([_fields(station) for station in found.stations])
     else:
         _print(found)
     if output:
@@ -68,16 +67,11 @@ def scan(
 
 
 def _run(request: "Request") -> "Scan":
-    from rich.console import Console
-    from rich.progress import Progress
-
     from airsift.sources.source import SourceError
 
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
-        task = bar.add_task("Scanning", total=1)
+    with progress_bar("Scanning") as progress:
         try:
-            return request.run(lambda share: bar.update(task, completed=share))
+            return request.run(progress)
         except SourceError as error:
             raise InputError(f"cannot scan: {error}") from None
 

@@ -1,7 +1,6 @@
 """`airsift score`."""
 
 import csv
-import io
 import sys
 from functools import partial
 
@@ -23,8 +22,6 @@ def score(files: FilesArgument, model: ModelOption = None, workers: WorkersOptio
 
         batch = Batch(find_audio_files(files), workers=workers)
         job_model(model)
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a name that is not UTF-8 goes out as it came in
-        sys.stdout.reconfigure(errors="surrogateescape")
     print("file,start_s,score,speech", flush=True)
     for path, chunks in batch.run(partial(score_job, model)):
         rows = ((path, f"{c.start_s:.3f}", f"{c.score:.6g}", int(c.speech)) for c in chunks)

@@ -1,7 +1,5 @@
 """`airsift segment`."""
 
-import io
-import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,6 +11,7 @@ from airsift.cli.file_options import PANEL, FilesArgument, WorkersOption
 from airsift.errors import InputError
 from airsift.segmenting.formats import Document, Format, rttm_name
 from airsift.segmenting.method import Method, segment_job, segmenter
+from airsift.user_files import check_free
 
 app = typer.Typer()
 
@@ -60,8 +59,6 @@ def segment(
             text = document.opening + document.add(path, layers) + document.closing
             durable.replace(_target(path, kind, output), text.encode(errors="surrogateescape"))
     else:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # a name that is not UTF-8 goes out as it came
-            sys.stdout.reconfigure(errors="surrogateescape")
         document = Document(kind)
         print(document.opening, end="", flush=True)
         for path, layers in results:
@@ -81,8 +78,7 @@ def _check_destination(paths: list[str], kind: Format, output: Path | None) -> N
             raise InputError(f"{output} is not a folder. Name a folder, or redirect with >")
         _check_distinct(paths, lambda path: Path(path).stem.casefold())
         for path in paths:
-            if (target := _target(path, kind, output)).exists():
-                raise InputError(f"{target} exists. Remove it, or choose another folder")
+            check_free(_target(path, kind, output))
     elif kind == Format.AUDACITY and len(paths) > 1:
         raise InputError("Audacity labels are for one recording. Add --output DIR, for a file each")
     elif kind == Format.RTTM:

@@ -8,7 +8,7 @@ import typer
 
 from airsift.cli.file_options import PANEL, FilesArgument, ModelOption, WorkersOption
 from airsift.cli.loading import loading
-from airsift.cli.output import clock_time
+from airsift.cli.output import clock_time, counted
 from airsift.errors import InputError
 
 app = typer.Typer()
@@ -76,18 +76,14 @@ def sift(
     print(
         f"Kept {clock_time(sum(receipt.kept_s for receipt in receipts))}"
         f" of {clock_time(sum(receipt.duration_s for receipt in receipts))}"
-        f" from {_counted(len(receipts), 'file')}{before},"
-        f" as {_counted(recordings, 'recording')} in {output}"
+        f" from {counted(len(receipts), 'file')}{before},"
+        f" as {counted(recordings, 'recording')} in {output}"
     )
     if joined and recordings:
         joined.write(receipts)
     if joined:
         print(f"Joined in {joined.path}" if recordings else f"No speech to write to {joined.path}")
     sifted.batch.check()
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
 
 
 def _spelling(station: str, root: Path) -> str:

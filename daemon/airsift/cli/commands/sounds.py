@@ -12,13 +12,15 @@ from airsift.cli.options import (
     INSTALLED_CONFIG,
     DayOption,
     FromOption,
+    JsonOption,
     StationsOption,
     ToOption,
     check_stations,
     open_archive,
+    open_recorded_archive,
     time_range,
 )
-from airsift.cli.output import clock_time, print_table, printable
+from airsift.cli.output import clock_time, print_json, print_table, printable, progress_bar
 from airsift.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,7 +46,6 @@ ConfigOption = Annotated[
         "--config", "-c", envvar="AIRSIFT_CONFIG", help="The YAML file, or an archive's folder."
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 
 @sounds.command()
@@ -104,7 +105,7 @@ def list_(config: ConfigOption = INSTALLED_CONFIG, as_json: JsonOption = False) 
 
     found = list_sounds(open_archive(config)[0])
     if as_json:
-        _print_json(found)
+        print_json(found)
         return
     print_table(
         ["Name", "Length", "Action", "Stations"],
@@ -133,21 +134,15 @@ def suggest(
     as_json: JsonOption = False,
 ) -> None:
     """Find clips of 10 to 90 s that repeat in the archive. Nothing is added or dropped."""
-    from rich.console import Console
-    from rich.progress import Progress
-
     from airsift.archive.index import Selection
     from airsift.sounds.suggest import suggest as find_suggestions
 
     root, stations = _archive(config, stations)
     selection = Selection(stations, *time_range(start, end, day))
-    with Progress(
-        console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
-    ) as bar:
-        task = bar.add_task("Listening", total=1)
-        found = find_suggestions(root, selection, lambda share: bar.update(task, completed=share))
+    with progress_bar("Listening") as progress:
+        found = find_suggestions(root, selection, progress)
     if as_json:
-        _print_json([_describe(each) for each in found])
+        print_json([_describe(each) for each in found])
     elif found:
         rows = (
             [number, f"{each.duration_s:.1f} s", a.station, *_times(a.start, each.duration_s)]
@@ -183,9 +178,7 @@ def report(
 
 
 def _archive(config: Path, stations: list[str] | None) -> tuple[Path, list[str]]:
-    root, loaded = open_archive(config)
-    if not root.is_dir():
-        raise InputError(f"there is no {root}: nothing is recorded yet, or its disk is not mounted")
+    root, loaded = open_recorded_archive(config)
     return root, check_stations(stations, root, loaded)
 
 
@@ -221,9 +214,3 @@ def _describe(suggestion: "Suggestion") -> dict[str, object]:
         "duration_s": suggestion.duration_s,
         "airings": [{"station": a.station, "start": iso_time(a.start)} for a in suggestion.airings],
     }
-
-
-def _print_json(value: object) -> None:
-    import msgspec
-
-    print(msgspec.json.format(msgspec.json.encode(value), indent=1).decode())

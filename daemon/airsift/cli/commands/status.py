@@ -1,12 +1,12 @@
 """`airsift status`."""
 
 import time
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ArchiveArgument, open_archive
-from airsift.cli.output import clock_time, gigabytes, print_table, printable
+from airsift.cli.options import INSTALLED_CONFIG, ArchiveArgument, JsonOption, open_archive
+from airsift.cli.output import clock_time, gigabytes, print_json, print_table, printable
 
 if TYPE_CHECKING:
     from airsift.archive.coverage import Coverage
@@ -18,7 +18,7 @@ app = typer.Typer()
 @app.command(rich_help_panel="Record")
 def status(
     config: ArchiveArgument = INSTALLED_CONFIG,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Show each receiver and station now, and the last day. Exits 1 when unhealthy."""
     import msgspec
@@ -37,8 +37,7 @@ def status(
     healthy = bool(live and live.healthy)
     if as_json:
         report = {"healthy": healthy, "running": bool(live), "storage": str(root)}
-        document = {**report, **msgspec.to_builtins(live or {}), "last_day": coverage}
-        print(msgspec.json.format(msgspec.json.encode(document).decode()))
+        print_json({**report, **msgspec.to_builtins(live or {}), "last_day": coverage})
     else:
         _print_live(live) if live else print(f"airsift is not running on {root}.\n")
         _print_coverage(coverage)

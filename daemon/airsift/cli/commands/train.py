@@ -13,6 +13,7 @@ from airsift.cli.labelled import Sources, SourcesArgument, StationOption, Unlabe
 from airsift.cli.options import DayOption, FromOption, ToOption, time_range
 from airsift.cli.output import print_table
 from airsift.errors import InputError
+from airsift.user_files import check_folder_of
 
 if TYPE_CHECKING:
     from airsift.training.fitting import Aim, Training
@@ -63,8 +64,7 @@ def train(
     from airsift.training import fitting
 
     wanted = _aim(aim, miss_rate)
-    if not output.parent.is_dir():
-        raise InputError(f"there is no folder {output.parent}. Create it, or choose another")
+    check_folder_of(output)
     sources = Sources(paths, station, time_range(start, end, day), unlabelled, workers)
     replaced = load_model(output) if output.exists() else None  # refuses a file that is no model
     in_use = sources.timeline.model if sources.timeline else None

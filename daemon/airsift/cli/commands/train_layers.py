@@ -7,8 +7,8 @@ import typer
 
 from airsift.cli.file_options import PANEL, FilesArgument
 from airsift.cli.output import clock_time, print_table
-from airsift.errors import InputError
 from airsift.segmenting.method import MIXTURES, MOST_MIXTURES, STEPS
+from airsift.user_files import check_folder_of, check_free
 
 app = typer.Typer()
 
@@ -37,10 +37,8 @@ def train_layers(
     from airsift.segmenting.training import check_installed, train_gmms
 
     check_installed()
-    if output.exists():
-        raise InputError(f"{output} exists. Remove it, or choose another name")
-    if not output.parent.is_dir():
-        raise InputError(f"there is no folder {output.parent}. Make it, or choose another place")
+    check_free(output)
+    check_folder_of(output)
     paths = {audio: reference_for(audio) for audio in map(Path, find_audio_files(files))}
     references = {audio: read_reference(path, audio) for audio, path in paths.items()}
     rng = np.random.default_rng(seed)

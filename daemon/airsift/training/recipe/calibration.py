@@ -9,6 +9,7 @@ from airsift.training.recipe.marks import TALK
 from airsift.training.recipe.programme import Item, make_item
 from airsift_dsp.signals import CHUNK_SAMPLES
 from airsift_dsp.speech import fusion, rates
+from airsift_dsp.speech.adaptation import MISS_COST
 from airsift_dsp.speech.detector import Detector
 from airsift_dsp.speech.fusion import LEVEL_EXPERTS, Fusion, Values
 from airsift_dsp.speech.model import Model
@@ -25,7 +26,6 @@ _ITEMS = (
     *(Item.MUSIC, Item.MUSIC, Item.MUSIC, Item.MUSIC, Item.A_CAPPELLA, Item.NOISE),
 )
 _CLIP_CHUNKS = 3
-_MISS_COST = 3  # lost speech is gone for good; kept garbage only wastes a moment
 
 
 def held_out_experts(
@@ -54,7 +54,7 @@ def fit_default(speech: Values, garbage: Values) -> Fusion:
     """Blind to the recording level, and leaning toward keeping speech."""
     fitted = fusion.fit(speech, garbage, ignore=LEVEL_EXPERTS)
     thresholds, acceptance, rejection = rates.curve(fitted.score(speech), fitted.score(garbage))
-    cost = acceptance + _MISS_COST * rejection
+    cost = acceptance + MISS_COST * rejection
     # The cost has a flat, ragged bottom, whose middle is steadier than its lowest point.
     bottom = thresholds[cost <= 1.1 * cost.min()]
     return fitted.with_threshold((bottom[0] + bottom[-1]) / 2)

@@ -26,7 +26,6 @@ from airsift.web.endpoint import OfStation, Stretch, endpoint
 from airsift.web.site import Site
 from airsift_dsp.signals import AUDIO_RATE_HZ
 
-_MEDIA_TYPES = {"flac": "audio/flac", "wav": "audio/wav", "opus": "audio/ogg"}
 _PEAKS = 1500
 _MAX_EXPORT_HOURS = 24
 
@@ -53,7 +52,7 @@ class _Export(Range):
 
 def _audio(site: Site, given: Named) -> Response:
     audio, sidecar = given.open(site)
-    kind = _MEDIA_TYPES[sidecar.codec]
+    kind = layout.MEDIA_TYPES[sidecar.codec]
     return FileResponse(
         audio, 200, None, kind, filename=audio.name, content_disposition_type="inline"
     )
@@ -105,7 +104,7 @@ def _measure(site: Site, given: _Export) -> object:
 def _export(site: Site, given: _Export) -> Response:
     recordings, folder = _plan(site, given)
     name = f"{next(layout.stems(given.station, max(given.start, recordings[0].start)))}-joined"
-    response = _Scratch(folder, f"{name}.{given.format}", _MEDIA_TYPES[given.format])
+    response = _Scratch(folder, f"{name}.{given.format}", layout.MEDIA_TYPES[given.format])
     export_audio(site.root, recordings, given.selection(), Path(response.path), given.format)
     return response
 

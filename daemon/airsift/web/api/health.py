@@ -6,9 +6,9 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from airsift.archive import layout
+from airsift.archive.layout import midnight_of
 from airsift.archive.sidecar import Sidecar, read_sidecar
 from airsift.archive.storage import room_bytes
-from airsift.archive.summaries import midnight_of
 from airsift.fleet.boxes import read_boxes
 from airsift.health import metrics
 from airsift.web.endpoint import Parameters, endpoint

@@ -13,8 +13,8 @@ from starlette.responses import Response
 
 from airsift.archive import export, index, layout, notes
 from airsift.archive.index import Recording, Selection
+from airsift.archive.layout import midnight_of
 from airsift.archive.sidecar import Layer, Sidecar, read_sidecar
-from airsift.archive.summaries import midnight_of
 from airsift.errors import InputError
 from airsift.web.endpoint import Moment, OfStation, Parameters, csv_response, endpoint
 from airsift.web.site import Site

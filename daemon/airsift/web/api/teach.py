@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 
 from airsift.archive import durable, index, layout
 from airsift.archive.index import Selection
+from airsift.archive.layout import midnight_of
 from airsift.archive.overrides import read_overrides, write_overrides
-from airsift.archive.summaries import midnight_of
 from airsift.archive.timeline import Chunk, Label, State
 from airsift.errors import InputError
 from airsift.models.store import load_model, save_model

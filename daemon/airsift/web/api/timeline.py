@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from airsift.archive import coverage, layout, timeline
-from airsift.archive.summaries import midnight_of
+from airsift.archive.layout import midnight_of
 from airsift.archive.summary import HEARD, MINUTES_A_DAY, Column, Minutes, Summary
 from airsift.archive.timeline import Label, Span
 from airsift.errors import InputError

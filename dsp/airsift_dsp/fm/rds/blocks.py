@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsift_dsp.fm.rds.group import VERSION_B, Words
-from airsift_dsp.kernels.simd import kernel
+from airsift_dsp.kernels.jit import kernel
 
 BLOCK_BITS = 26
 GROUP_BITS = 4 * BLOCK_BITS

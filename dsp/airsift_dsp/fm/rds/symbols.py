@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from airsift_dsp.fm.decimator import Decimator
 from airsift_dsp.fm.resampler import Lowpass, Resampler
-from airsift_dsp.kernels.simd import kernel
+from airsift_dsp.kernels.jit import kernel
 
 SUBCARRIER_HZ = 57_000
 BIT_RATE_HZ = Fraction(SUBCARRIER_HZ, 48)
