@@ -119,7 +119,7 @@ def _opened(path: FilePath) -> Iterator[InputContainer]:
             options["ignore_length"] = str(int(surplus_bytes > 0))
             # FFmpeg would spend 30 ms on each file, searching its samples for a hidden DTS stream.
             options["max_probe_packets"] = "1"
-        with av.open(f"file:{name}", container_options=options) as opened:
+        with av.open(f"file:{name}", container_options=options, metadata_errors="ignore") as opened:
             if not opened.streams.audio:
                 raise ValueError("it holds no audio")
             yield opened

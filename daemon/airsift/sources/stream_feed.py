@@ -107,7 +107,9 @@ def _decode(url: str) -> Iterator[Audio]:
     options = _OPTIONS | {"rw_timeout": str(round(1e6 * SOCKET_SILENCE_S))}
     if authorities := ssl.get_default_verify_paths().cafile:  # PyAV's build looks elsewhere
         options["ca_file"] = authorities
-    with av.open(url, container_options=options, timeout=AUDIO_SILENCE_S) as container:
+    with av.open(
+        url, container_options=options, timeout=AUDIO_SILENCE_S, metadata_errors="ignore"
+    ) as container:
         if not container.streams.audio:
             raise SourceError("the stream holds no audio")
         for other in container.streams:  # else HLS downloads every variant

@@ -107,7 +107,7 @@ def _decode(original: bytes, end_s: float) -> tuple[Audio, int]:
     to_float = av.AudioResampler(format="fltp")
     blocks = []
     samples = 0
-    with av.open(io.BytesIO(original), "r") as container:
+    with av.open(io.BytesIO(original), "r", metadata_errors="replace") as container:
         track = container.streams.audio[0]
         for frame in container.decode(track):
             blocks += [block.to_ndarray() for block in to_float.resample(frame)]
