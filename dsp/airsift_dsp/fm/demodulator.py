@@ -21,7 +21,7 @@ from numpy.typing import NDArray
 from airsift_dsp.fm.broadcast import FULL_SCALE_HZ
 from airsift_dsp.fm.frames import MOMENTS, Design, demodulate_frames
 from airsift_dsp.kernels.fft import rows, twiddles
-from airsift_dsp.kernels.simd import LANES, aligned_zeros
+from airsift_dsp.kernels.simd import LANES, WIDEST, aligned_zeros
 
 Samples: TypeAlias = NDArray[np.uint8 | np.int8 | np.int16 | np.int32 | np.float32]
 """(n, 2): I and Q as they lie in a file."""
@@ -88,7 +88,7 @@ class Demodulator:
         spectrum = np.abs(self._design.weights) ** 2
         self.noise_correlation = float(np.fft.fft(spectrum)[1].real / spectrum.sum())
         """Between neighbouring samples of white noise after the channel filter."""
-        frames = LANES * int(_BLOCK_S * self.rate_hz / self.frame_samples / LANES)
+        frames = WIDEST * int(_BLOCK_S * self.rate_hz / self.frame_samples / WIDEST)
         block_samples = frames * self.frame_samples
         self._block = Block(
             aligned_zeros(len(offsets_hz), block_samples),

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from airsift_dsp.kernels.jit import kernel
-from airsift_dsp.kernels.simd import LANES, aligned_zeros, load, splat, total
+from airsift_dsp.kernels.simd import LANES, WIDEST, aligned_zeros, load, splat, total
 
 # Interpolating a table this fine errs by less than -78 dB at 10 kHz.
 _TABLE_RATE_HZ = 2e6
@@ -63,7 +63,7 @@ class Resampler:
     ) -> None:
         self._step = rate_in_hz / rate_out_hz
         duration_s = max((each.duration_s for each in filters), default=1e-6)
-        self._width = width = LANES * math.ceil(duration_s * rate_in_hz / LANES)
+        self._width = width = WIDEST * math.ceil(duration_s * rate_in_hz / WIDEST)
         phases = math.ceil(_TABLE_RATE_HZ / rate_in_hz)
         self._table = aligned_zeros(len(filters), phases + 1, width)
         places = np.arange(phases + 1)[:, None] + phases * np.arange(width)[::-1]

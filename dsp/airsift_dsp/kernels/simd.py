@@ -13,12 +13,16 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
+from llvmlite import binding, ir  # type: ignore[import-untyped]
 from numba import extending
 from numba.core import cgutils, types
 from numpy.typing import NDArray
 
-LANES = 16
+WIDEST = 16
+"""Sizes that shape a result are multiples of this, so that machines differ only in rounding."""
+
+# Vectors of two registers each would not leave enough for one butterfly of the FFT.
+LANES = WIDEST if binding.get_host_cpu_features().get("avx512f") else 8
 
 _LARGEST = 1e8  # a sum of fourth powers of this still fits a float32
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
@@ -28,8 +32,8 @@ _FLAGS = ("contract",)  # multiplies and adds may fuse; nothing is reordered
 def aligned_zeros(*shape: int) -> NDArray[np.float32]:
     """An array that starts on a cache line, so that no vector straddles two."""
     size = int(np.prod(shape))
-    spare = np.zeros(size + LANES, np.float32)
-    start = -spare.ctypes.data // spare.itemsize % LANES
+    spare = np.zeros(size + WIDEST, np.float32)
+    start = -spare.ctypes.data // spare.itemsize % WIDEST
     return spare[start : start + size].reshape(shape)
 
 
@@ -143,6 +147,24 @@ def total(builder: Any, vector: Any) -> Any:
     return builder.extract_element(vector, ir.IntType(32)(0))
 
 
+def _zips() -> list[list[int]]:
+    """Interleaves the lower halves, and the upper, of each group of four lanes."""
+    return [
+        [n - n % 4 + n % 4 // 2 + half + n % 2 * LANES for n in range(LANES)] for half in (0, 2)
+    ]
+
+
+def _swaps(width: int) -> list[list[int]]:
+    """Exchanges the odd groups of so many lanes in one vector with the even ones in the other."""
+    lower = [n - width + LANES if n & width else n for n in range(LANES)]
+    return [lower, [lane + width for lane in lower]]
+
+
+# Squares of four are turned where they lie, and then change places. Each shuffle is then one
+# instruction, which one that interleaves across 128 bits is not.
+_TRANSPOSITION = [(2, _zips()), (1, _zips()), *((w, _swaps(w)) for w in (4, 8) if w < LANES)]
+
+
 @_operation(types.void)
 def transpose(
     builder: Any, source: _Array, at: Any, step: Any, target: _Array, to: Any, stride: Any
@@ -160,10 +182,10 @@ def transpose(
         limit = _VECTOR([_LARGEST] * LANES)
         sane = [builder.fcmp_ordered("<", _call(builder, "fabs", r), limit) for r in rows]
         rows = [builder.select(ok, r, _VECTOR(None)) for ok, r in zip(sane, rows, strict=True)]
-    half = LANES // 2
-    zips = [[start + n // 2 + n % 2 * LANES for n in range(LANES)] for start in (0, half)]
-    for _ in range(LANES.bit_length() - 1):  # log2 perfect shuffles make a transposition
-        rows = [_shuffle(builder, rows[n], rows[n + half], z) for n in range(half) for z in zips]
+    for distance, orders in _TRANSPOSITION:
+        for n in (n for n in range(LANES) if not n & distance):
+            pair = rows[n], rows[n + distance]
+            rows[n], rows[n + distance] = (_shuffle(builder, *pair, order) for order in orders)
     for n, vector in enumerate(rows):
         target.store(row(to, stride, n), vector)
 

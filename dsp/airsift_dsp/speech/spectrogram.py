@@ -46,20 +46,22 @@ def mel_power(audio: Audio) -> Mel:
     mel = np.empty((-(-hops // LANES) * LANES, BANDS), np.float32)
     padding = (lead, len(mel) * HOP_SAMPLES - len(audio) + lead)
     padded = np.pad(np.asarray(audio, np.float32), padding, "reflect")
-    batch, power = aligned_zeros(2, WINDOW_SAMPLES * LANES)
-    _transform(padded, batch, power, mel)
+    batch, power = aligned_zeros(2, WINDOW_SAMPLES // 2, 2, LANES)
+    _transform(padded, _TURNS, batch, power, mel)
     return mel[:hops]
 
 
 @kernel
-def _transform(audio: Audio, batch: Mel, power: Mel, mel: Mel) -> None:
+def _transform(
+    audio: Audio, turns: NDArray[np.complex64], batch: Mel, power: Mel, mel: Mel
+) -> None:
     """`LANES` hops at a time, one in each lane."""
     for hop in range(0, len(mel), LANES):
         for n in range(0, WINDOW_SAMPLES, LANES):
             transpose(audio, hop * HOP_SAMPLES + n, HOP_SAMPLES, batch, n * LANES, LANES)
         for n in range(WINDOW_SAMPLES):
             store(batch, n * LANES, load(batch, n * LANES) * _WINDOW[n])
-        fft(batch, _TURNS)
+        fft(batch, turns)
         for k in range(len(_BINS)):
             up, down, turn = _ROWS[0, k], _ROWS[1, k], _FINE_TURNS[k]
             up_re, up_im = load(batch, up), load(batch, up + LANES)
@@ -74,4 +76,4 @@ def _transform(audio: Audio, batch: Mel, power: Mel, mel: Mel) -> None:
                 total += load(power, k * LANES) * TRIANGLES[band, k]
             store(batch, 0, total)
             for lane in range(LANES):
-                mel[hop + lane, band] = batch[lane]
+                mel[hop + lane, band] = batch[0, 0, lane]
