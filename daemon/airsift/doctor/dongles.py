@@ -9,9 +9,9 @@ from airsift.doctor.kernel import TV_DRIVER, Kernel, UsbDongle
 from airsift.doctor.unit import Account
 from airsift.health.status import ReceiverStatus
 from airsift.sources.dongle import Dongle, plugged_in_serials
-from airsift.sources.source import BLOCK_SAMPLES, Source, SourceError
+from airsift.sources.source import BUFFER_SAMPLES, Source, SourceError
 
-_USB_BYTES_PER_DONGLE = 15 * 2 * BLOCK_SAMPLES  # librtlsdr's queue
+_USB_BYTES_PER_DONGLE = 15 * 2 * BUFFER_SAMPLES  # librtlsdr's queue
 _SET_SERIAL = (
     "stop airsift, plug in one dongle alone, run `rtl_eeprom -s NEW_SERIAL`, and plug it in again"
 )

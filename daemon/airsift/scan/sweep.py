@@ -15,7 +15,7 @@ from airsift.scan.found import CLEAR_SNR_DB, Found, Scan, on_channels
 from airsift.scan.names import with_rds
 from airsift.sources.intake import Intake
 from airsift.sources.pace import Block
-from airsift.sources.source import BLOCK_SAMPLES, Samples, Tuner
+from airsift.sources.source import BUFFER_SAMPLES, Samples, Tuner
 from airsift_dsp.fm.gain import better_gain_db
 from airsift_dsp.fm.reception import Reception
 from airsift_dsp.fm.survey import survey
@@ -38,7 +38,7 @@ class Dial:
     def __init__(self, tuner: Tuner) -> None:
         self.gain_db = tuner.settings.first_gain_db
         self._automatic = tuner.settings.gain_db is None
-        self._feed = tuner.open()
+        self._feed = replace(tuner, settings=replace(tuner.settings, block_s=0)).open()
         self._events = Intake(self._feed, RATE_HZ, threading.Event()).__iter__()
         next(self._events)  # it has been set up
 
@@ -58,7 +58,7 @@ class Dial:
         self._events.close()
 
     def _fresh(self) -> Iterator[Samples]:
-        since = time.monotonic() + _SETTLE_S + BLOCK_SAMPLES / RATE_HZ
+        since = time.monotonic() + _SETTLE_S + BUFFER_SAMPLES / RATE_HZ
         return (e.samples for e in self._events if isinstance(e, Block) and e.arrived > since)
 
 

@@ -3,10 +3,10 @@
     python -m airsift.sources.capture REQUEST   copy, as `DongleFeed` asks in JSON
     python -m airsift.sources.capture           print the serials on the bus, in JSON
 
-Standard input is a socket. We send one byte when ready to open the dongle, then samples. The
-daemon sends changes of setting, one a line; when its end closes, for whatever reason, we exit. The
-cause of a failure goes to standard output. Closing a dongle can hang, so that is left to the
-kernel.
+To the socket that the request names, we send one byte when ready to open the dongle, then samples.
+Changes of setting come on standard input, one a line; when that closes, for whatever reason, we
+exit. The cause of a failure goes to standard output. Closing a dongle can hang, so that is left to
+the kernel.
 """
 
 import ctypes
@@ -61,9 +61,9 @@ def _find(driver: Any, serial: str | None) -> int:
     return serials.index(serial)
 
 
-def _obey(link: socket.socket, opened: list[Any]) -> NoReturn:
+def _obey(opened: list[Any]) -> NoReturn:
     try:
-        for line in link.makefile():
+        for line in sys.stdin:
             for dongle in opened:
                 setattr(dongle, *json.loads(line))
     finally:
@@ -71,10 +71,10 @@ def _obey(link: socket.socket, opened: list[Any]) -> NoReturn:
 
 
 def _capture(driver: Any, request: dict[str, Any]) -> None:
-    link = socket.socket(fileno=0)
-    link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * request["block_bytes"])
+    link = socket.socket(fileno=request["link"])
+    link.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, 4 * request["buffer_bytes"])
     opened: list[Any] = []
-    threading.Thread(target=_obey, args=(link, opened), daemon=True).start()
+    threading.Thread(target=_obey, args=[opened], daemon=True).start()
     link.sendall(b"\0")
 
     dongle = driver(_find(driver, request["serial"]))
@@ -85,7 +85,7 @@ def _capture(driver: Any, request: dict[str, Any]) -> None:
     dongle.gain = request["gain_db"]
     dongle.set_bias_tee(request["bias_tee"])
     opened.append(dongle)
-    dongle.read_bytes_async(lambda block, _: link.sendall(block), request["block_bytes"])
+    dongle.read_bytes_async(lambda block, _: link.sendall(block), request["buffer_bytes"])
 
 
 def main() -> None:

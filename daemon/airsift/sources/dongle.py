@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -10,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from airsift.sources.socket_feed import SocketFeed
-from airsift.sources.source import BLOCK_SAMPLES, Samples, SourceError, Tuner
+from airsift.sources.source import BUFFER_SAMPLES, Samples, SourceError, Tuner
 
 _CAPTURE = [sys.executable, "-P", "-m", "airsift.sources.capture"]
 _START_S = 30.0  # for Python to load from a busy SD card; the dongle's own limit starts after it
@@ -29,22 +30,28 @@ class Dongle(Tuner):
 
 class DongleFeed(SocketFeed):
     def __init__(self, dongle: Dongle) -> None:
+        ours, theirs = socket.socketpair()
+        super().__init__(ours, dongle.settings.block_samples)
         request = dataclasses.asdict(dongle.settings) | {
             "gain_db": dongle.settings.first_gain_db,
             "serial": dongle.serial,
-            "block_bytes": 2 * BLOCK_SAMPLES,
+            "buffer_bytes": 2 * BUFFER_SAMPLES,
+            "link": theirs.fileno(),
         }
-        ours, theirs = socket.socketpair()
-        super().__init__(ours)
         with theirs:
             # In its own session, so that Ctrl-C reaches the daemon alone.
             self._process = subprocess.Popen(
                 [*_CAPTURE, json.dumps(request)],
-                stdin=theirs.fileno(),
+                bufsize=0,
+                stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
                 start_new_session=True,
             )
+        assert self._process.stdin
+        self._commands = self._process.stdin
+        os.set_blocking(self._commands.fileno(), False)
         self._started = False
 
     def read(self) -> Samples:
@@ -66,14 +73,15 @@ class DongleFeed(SocketFeed):
             self._process.communicate(timeout=2)
 
     def _set(self, name: str, value: float) -> None:
-        with suppress(OSError):  # the next read reports a dead process
-            self._socket.send(f"{json.dumps([name, value])}\n".encode(), socket.MSG_DONTWAIT)
+        with suppress(OSError, ValueError):  # the next read reports a dead process
+            self._commands.write(f"{json.dumps([name, value])}\n".encode())
 
     def _explain(self, failure: str) -> str:
         try:
-            said, _ = self._process.communicate(timeout=0.2)
+            self._process.wait(0.2)
         except subprocess.TimeoutExpired:
             return failure
+        said, _ = self._process.communicate()
         if (code := self._process.returncode) < 0:
             return f"the driver crashed ({signal.strsignal(-code)})"
         return said.decode(errors="replace").strip() or "the dongle stopped delivering"

@@ -9,7 +9,7 @@ from queue import SimpleQueue
 from airsift.sources.pace import Block, Loss, Pace
 from airsift.sources.source import Feed
 
-_MAX_BLOCKS = 128  # 32 MB: 7 s at 2.4 MS/s
+_MAX_BLOCKS = 32  # 7 s, and 32 MB, at 2.4 MS/s
 
 
 class Intake:

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from airsift.errors import InputError
-from airsift.sources.source import BLOCK_SAMPLES, Samples, SourceError
+from airsift.sources.source import BUFFER_SAMPLES, Samples, SourceError
 from airsift.sources.stated import INT24, Extent, Stated, stated_by_name
 from airsift.sources.wav import is_wav, read_wav
 
@@ -102,7 +102,7 @@ class IqFileFeed:
             raise SourceError(f"cannot open {source}: {error.strerror}") from None
 
     def read(self) -> Samples | None:
-        size = min(4 * BLOCK_SAMPLES * sample_bytes(self._component), self._left_bytes)
+        size = min(4 * BUFFER_SAMPLES * sample_bytes(self._component), self._left_bytes)
         data = np.empty(int(size), np.uint8)
         try:
             count = self._file.readinto(data.data)

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from airsift.sources.iq_file import IqFile, require, sample_bytes, to_samples
-from airsift.sources.source import BLOCK_SAMPLES, Samples, SourceError
+from airsift.sources.source import BUFFER_SAMPLES, Samples, SourceError
 from airsift.sources.stated import COMPONENT_TYPES, STANDARD_INPUT, Stated, stated_by_name
 
 _POLL_S = 0.25  # a silent pipe must not keep the daemon from stopping
@@ -55,7 +55,7 @@ class PipeFeed:
 
     def read(self) -> Samples | None:
         """Returns no samples while the writer is silent."""
-        data, filled = np.empty(BLOCK_SAMPLES * self._sample_bytes, np.uint8), len(self._rest)
+        data, filled = np.empty(BUFFER_SAMPLES * self._sample_bytes, np.uint8), len(self._rest)
         data[:filled] = self._rest
         deadline, ended = time.monotonic() + _POLL_S, False
         while filled < len(data) and not ended and (left_s := deadline - time.monotonic()) > 0:

@@ -29,9 +29,10 @@ class RtlTcp(Tuner):
 
     def open(self) -> "RtlTcpFeed":
         try:
-            feed = RtlTcpFeed(socket.create_connection((self.host, self.port), SILENCE_S))
+            connection = socket.create_connection((self.host, self.port), SILENCE_S)
         except OSError as error:
             raise SourceError(f"cannot reach {self}: {error.strerror or error}") from None
+        feed = RtlTcpFeed(connection, self.settings.block_samples)
         try:
             feed.set_up(self.settings)
         except SourceError:

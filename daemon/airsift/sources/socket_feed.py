@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from airsift.sources.source import BLOCK_SAMPLES, Samples, SourceError
+from airsift.sources.source import Samples, SourceError
 
 SILENCE_S = 3.5  # with the poll, a fault shows within 5 s
 _POLL = struct.pack("ll", 0, 250_000)  # struct timeval
@@ -16,17 +16,17 @@ _CONSTANT_S = 2.0
 class SocketFeed:
     """The part of a feed that a capture process and an rtl_tcp server have in common."""
 
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: socket.socket, block_samples: int) -> None:
         # A kernel timeout, unlike Python's, works with MSG_WAITALL: one wake-up a block.
         connection.settimeout(None)
         connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _POLL)
-        self._socket = connection
+        self._socket, self._block_samples = connection, block_samples
         self._failure: str | None = None
 
     def read(self) -> Samples:
         deadline = time.monotonic() + _CONSTANT_S
         while True:
-            data = self._receive(2 * BLOCK_SAMPLES)
+            data = self._receive(2 * self._block_samples)
             block = data[: len(data) // 2 * 2].reshape(-1, 2)
             # Looking at a sparse comb first spares a live signal the full pass.
             if (block[::997] != block[:1]).any() or (block != block[:1]).any():

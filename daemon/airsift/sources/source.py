@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Samples: TypeAlias = NDArray[Any]
 """(n, 2): I and Q, in the type in which the source holds them."""
 
-BLOCK_SAMPLES = 131_072  # librtlsdr queues 15 of these: 0.8 s at 2.4 MS/s
+BUFFER_SAMPLES = 131_072  # librtlsdr queues 15 of these: 0.8 s at 2.4 MS/s
 
 
 class SourceError(Exception):
@@ -59,6 +59,12 @@ class TunerSettings:
     """None leaves it to airsift."""
     ppm: int = 0
     bias_tee: bool = False
+    block_s: float = 0.2
+    """Waking up is costly, so a block is about as long as one of the receiver's own."""
+
+    @property
+    def block_samples(self) -> int:
+        return BUFFER_SAMPLES * max(1, round(self.block_s * self.sample_rate_hz / BUFFER_SAMPLES))
 
     @property
     def first_gain_db(self) -> float:
