@@ -27,7 +27,7 @@ from airsift.fleet.ledger import Ledger
 from airsift.fleet.mirror import update_mirror
 from airsift.fleet.outbox import Outbox
 from airsift.health.status import StationStatus
-from tests.support.archives import NOON, sidecars
+from tests.support.archives import NOON, entries, sidecars
 from tests.support.cli import AIRSIFT
 from tests.support.fleet import WELL, new_sender, open_bucket, plant
 from tests.support.radio import CENTER_HZ, write_capture, write_config
@@ -136,7 +136,7 @@ def traffic(folder, real, store, link):
             update_mirror(client, central)
 
     report("a report on eight stations")
-    lines = list(timeline.read(real, "news", 0, time.time()))
+    lines = entries(real, object)
     heard_s = sum(line.duration_s for line in lines if isinstance(line, timeline.Chunk))
     timeline.append(root, "news", layout.day_of(time.time()), lines[1:])
     report(f"a report, with {heard_s:.0f} s of one timeline")

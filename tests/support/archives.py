@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import subprocess
 
 import numpy as np
@@ -53,7 +52,8 @@ def sidecars(root):
 
 
 def entries(root, kind, station="news"):
-    return [e for e in timeline.read(root, station, -math.inf, math.inf) if isinstance(e, kind)]
+    days = (timeline.read_day(root, station, day) for day in layout.days(root, station))
+    return [entry for day in days for entry in day if isinstance(entry, kind)]
 
 
 def pcm(*paths):

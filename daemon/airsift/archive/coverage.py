@@ -1,13 +1,13 @@
 """Every second of a station, accounted for."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from pathlib import Path
 
 from airsift.archive import timeline
-from airsift.archive.timeline import SEAM_S, Chunk, Gap, State
+from airsift.archive.timeline import SEAM_S, Gap, Outline, State
 
 NOT_RUNNING = "airsift was not running"
 PENDING = "the last moments are not decided yet"
@@ -29,15 +29,14 @@ class Coverage:
     """Its seconds, by reason."""
 
 
-def stretches(entries: Iterable[timeline.Entry], start: float, end: float) -> list[Stretch]:
+def stretches(entries: Sequence[Outline | Gap], start: float, end: float) -> list[Stretch]:
     """Runs of one state, which tile the time from `start` to `end` exactly.
 
     Time that no entry explains was downtime. Where entries overlap, because the clock stepped
     back, what was heard counts before what was not, and then whichever starts first.
     """
-    entries = list(entries)
-    chunks = sorted((e for e in entries if type(e) is Chunk), key=attrgetter("start"))
-    gaps = _runs(sorted((e for e in entries if type(e) is Gap), key=attrgetter("start")))
+    chunks = sorted([e for e in entries if isinstance(e, Outline)], key=attrgetter("start"))
+    gaps = _runs(sorted([e for e in entries if type(e) is Gap], key=attrgetter("start")))
     heard = _runs(chunks)
     return [
         part
@@ -50,7 +49,7 @@ def read_coverage(
     root: Path, station: str, start: float, end: float, *, live: bool = False
 ) -> Coverage:
     """`live` says that a daemon is at work on the last moments, which are then no downtime."""
-    runs = stretches(timeline.read(root, station, start, end), start, end)
+    runs = stretches(timeline.read_outlines(root, station, start, end), start, end)
     if live and runs and runs[-1].reason == NOT_RUNNING and runs[-1].start > end - _PENDING_S:
         runs[-1].reason = PENDING
     seconds, reasons = dict.fromkeys(State, 0.0), defaultdict[str, float](float)
@@ -64,18 +63,19 @@ def read_coverage(
     )
 
 
-def _runs(entries: Iterable[Chunk] | Iterable[Gap]) -> list[Stretch]:
+def _runs(entries: Iterable[Outline] | Iterable[Gap]) -> list[Stretch]:
     runs: list[Stretch] = []
     last = Stretch(0, 0, State.NOT_LISTENING)
-    for entry in entries:
+    for entry in entries:  # a day of eight stations has 140,000
         start, end = entry.start, entry.start + entry.duration_s
-        state, reason = (
-            (entry.state, None) if isinstance(entry, Chunk) else (State.NOT_LISTENING, entry.reason)
-        )
-        if state is last.state and reason == last.reason and start <= last.end + SEAM_S:
-            last.end = max(last.end, end)
+        if isinstance(entry, Outline):
+            state, reason = entry.state, None
         else:
+            state, reason = State.NOT_LISTENING, entry.reason
+        if state is not last.state or reason != last.reason or start > last.end + SEAM_S:
             runs.append(last := Stretch(start, end, state, reason))
+        elif end > last.end:
+            last.end = end
     return runs
 
 

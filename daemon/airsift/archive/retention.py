@@ -71,7 +71,7 @@ class Retention:
         for day in layout.days(self._root, station, end=now.wall_clock - max_age_s - layout.DAY_S):
             if self._elsewhere and self._elsewhere.lacks_timeline(station, day):
                 continue
-            entries = list(timeline.read_day(self._root, station, day))
+            entries = timeline.read_day(self._root, station, day)
             if not entries or not isinstance(header := entries[0], timeline.Header):
                 continue
             end = max((e.end for e in entries if isinstance(e, timeline.Span)), default=0.0)

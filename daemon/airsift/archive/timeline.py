@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Literal, TypeAlias, TypeVar
 
 import msgspec
 
@@ -19,6 +19,8 @@ from airsift.errors import InputError
 FORMAT = 1
 SEAM_S = 0.002  # times are stored to the millisecond, so entries this close are adjacent
 _LONGEST_CHUNK_S = 6
+
+_E = TypeVar("_E")
 
 
 class State(StrEnum):
@@ -53,8 +55,13 @@ class Span(msgspec.Struct, array_like=True, frozen=True, gc=False):
         return self.start + self.duration_s
 
 
-class Chunk(Span, frozen=True, tag="chunk"):
+class Outline(Span, frozen=True, tag="chunk"):
+    """As much of a chunk as coverage needs, which is read several times faster."""
+
     state: State
+
+
+class Chunk(Outline, frozen=True, tag="chunk"):
     kept: bool
     overruled: bool
     """The isolated-chunk filter changed its class."""
@@ -90,7 +97,8 @@ class Scorer(msgspec.Struct, array_like=True, frozen=True, tag="model"):
 
 Entry: TypeAlias = Header | Chunk | Gap | Label | Airing | Scorer
 
-_decode = msgspec.json.Decoder(Entry).decode
+_ENTRIES = msgspec.json.Decoder(Entry)
+_OUTLINES = msgspec.json.Decoder(Header | Outline | Gap | Label | Airing | Scorer)
 _encode = msgspec.json.Encoder().encode_lines
 
 
@@ -113,27 +121,44 @@ def append(
     return path
 
 
-def parse(data: bytes) -> Iterator[Entry]:
+def parse(data: bytes) -> list[Entry]:
     """The entries in part of a timeline. Torn lines are passed over."""
-    for line in data.splitlines():
-        try:
-            entry = _decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            continue
+    return _parse(data, _ENTRIES)
+
+
+def read_day(root: Path, station: str, day: str) -> list[Entry]:
+    return parse(read_bytes(root, station, day))
+
+
+def read_bytes(root: Path, station: str, day: str) -> bytes:
+    try:
+        return path_of(root, station, day).read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def read_outlines(root: Path, station: str, start: float, end: float) -> list[Outline | Gap]:
+    """The chunks and gaps that reach past `start`, of the days up to `end`."""
+    return [
+        entry
+        for day in layout.days(root, station, start - _LONGEST_CHUNK_S, end)
+        for entry in _parse(read_bytes(root, station, day), _OUTLINES)
+        if (type(entry) is Outline and entry.start > start - _LONGEST_CHUNK_S) or type(entry) is Gap
+    ]
+
+
+def _parse(data: bytes, decoder: "msgspec.json.Decoder[_E]") -> list[_E]:
+    try:
+        entries = decoder.decode_lines(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        entries = []
+        for line in data.splitlines():
+            with suppress(msgspec.DecodeError, UnicodeDecodeError):
+                entries.append(decoder.decode(line))
+    for entry in entries:
         if type(entry) is Header and entry.format > FORMAT:
             raise InputError(f"the timeline of {entry.station} is from a newer airsift. Upgrade")
-        yield entry
-
-
-def read_day(root: Path, station: str, day: str) -> Iterator[Entry]:
-    with suppress(FileNotFoundError, NotADirectoryError):
-        yield from parse(path_of(root, station, day).read_bytes())
-
-
-def read(root: Path, station: str, start: float, end: float) -> Iterator[Entry]:
-    """Every entry of the days that touch the given time, in the order written."""
-    for day in layout.days(root, station, start - _LONGEST_CHUNK_S, end):
-        yield from read_day(root, station, day)
+    return entries
 
 
 def by_day(start: float, end: float) -> Iterator[tuple[str, float, float]]:

@@ -1,4 +1,4 @@
-"""A quick start for the commands that load numba and the detector."""
+"""A quick start for commands, most of whose time goes into imports."""
 
 import gc
 from collections.abc import Iterator

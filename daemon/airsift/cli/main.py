@@ -1,5 +1,6 @@
 """The `airsift` program."""
 
+import gc
 import importlib
 import io
 import os
@@ -11,6 +12,7 @@ import typer
 
 import airsift
 from airsift.cli import commands
+from airsift.cli.loading import loading
 from airsift.errors import InputError
 
 
@@ -50,10 +52,14 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a name that is not UTF-8 goes out as it came in
         sys.stdout.reconfigure(errors="surrogateescape")
     try:
-        build_app()(prog_name="airsift")
+        with loading():
+            app = build_app()
+        app(prog_name="airsift")
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
     except OSError as error:
         print(f"{error.filename or 'airsift'}: {error.strerror or error}", file=sys.stderr)
         sys.exit(1)
+    finally:
+        gc.freeze()  # spares the exit a search of every object, which frees nothing that matters

@@ -1,7 +1,7 @@
 """A receiver's section of the config."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field
@@ -15,10 +15,10 @@ from airsift.config.fields import (
     resolve_path,
     whole,
 )
-from airsift.sources.dongle import Dongle
-from airsift.sources.rtl_tcp import RtlTcp
-from airsift.sources.source import Tuner, TunerSettings
 from airsift.sources.stated import COMPONENT_TYPES, STANDARD_INPUT, Stated
+
+if TYPE_CHECKING:
+    from airsift.sources.source import Tuner
 
 DONGLE = "rtlsdr"
 
@@ -66,8 +66,13 @@ class ReceiverConfig(Section):
         component = COMPONENT_TYPES[self.format] if self.format else None
         return Stated(component, self.center_hz, self.sample_rate_hz, self.start)
 
-    def tuner(self, center_hz: int, rate_hz: int) -> Tuner:
+    def tuner(self, center_hz: int, rate_hz: int) -> "Tuner":
         """The source, where it is no capture."""
+        # These load numpy, which `airsift status` does without.
+        from airsift.sources.dongle import Dongle
+        from airsift.sources.rtl_tcp import RtlTcp
+        from airsift.sources.source import TunerSettings
+
         settings = TunerSettings(center_hz, rate_hz, self.gain_db, self.ppm, self.bias_tee)
         if self.source == DONGLE:
             return Dongle(settings, self.serial)

@@ -15,7 +15,6 @@ from airsift.config.fields import (
     whole,
 )
 from airsift.config.storage import Limits
-from airsift.sources.stream import Stream
 
 
 def parse_deemphasis(value: object) -> float:
@@ -65,6 +64,8 @@ class StationConfig(Limits):
     @property
     def source_text(self) -> str | None:
         """What sidecars say of where the audio came from, if it is not a frequency."""
+        from airsift.sources.stream import Stream  # loads numpy
+
         return str(Stream(self.stream.get_secret_value())) if self.stream else None
 
     @model_validator(mode="after")

@@ -79,7 +79,7 @@ def _before(descriptor: int, offset: int) -> bytes:
 def _vet(text: str, station: str, midnight: float) -> bytes | None:
     """The line as the mirror stores it, or None if it is torn, or lies far from its day."""
     line = text.encode()
-    match list(timeline.parse(line)) if b"\r" not in line else []:
+    match timeline.parse(line) if b"\r" not in line else []:
         case [timeline.Header() as header]:
             return msgspec.json.encode(msgspec.structs.replace(header, station=station))
         case [timeline.Span(start=start, duration_s=duration_s)]:
@@ -94,6 +94,6 @@ def _without_known(lines: list[bytes], stored: bytes, after: bytes) -> list[byte
     known = set(stored[max(0, stored.find(after)) :].splitlines())
     first = next((n for n, line in enumerate(lines) if line not in known), len(lines))
     # A line that names the model recurs word for word, and belongs to the chunks after it.
-    if 0 < first < len(lines) and type(next(timeline.parse(lines[first - 1]))) is timeline.Scorer:
+    if 0 < first < len(lines) and type(timeline.parse(lines[first - 1])[0]) is timeline.Scorer:
         first -= 1
     return lines[first:]

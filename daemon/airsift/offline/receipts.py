@@ -76,7 +76,7 @@ class Ledger:
             self._take_out(earlier)
         station = receipt.method.station
         days = {
-            day: list(timeline.read_day(staged.root, station, day))[1:]  # without the header
+            day: timeline.read_day(staged.root, station, day)[1:]  # without the header
             for day in layout.days(staged.root, station)
         }
         moves, recordings, kept_s = self._place(staged.root, station)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -53,8 +52,6 @@ def write_report(file: TextIO, airings: Iterable[tuple[str, Airing]]) -> None:
 
 def _airings_of(root: Path, station: str, day: str) -> list[Airing]:
     """Skips the chunks' lines unparsed, which is most of the work of a year's report."""
-    with suppress(FileNotFoundError, NotADirectoryError):
-        header, *others = timeline.path_of(root, station, day).read_bytes().split(b"\n" + _AIRING)
-        lines = [header.partition(b"\n")[0], *(_AIRING + o.partition(b"\n")[0] for o in others)]
-        return [entry for entry in timeline.parse(b"\n".join(lines)) if type(entry) is Airing]
-    return []
+    header, *others = timeline.read_bytes(root, station, day).split(b"\n" + _AIRING)
+    lines = [header.partition(b"\n")[0], *(_AIRING + o.partition(b"\n")[0] for o in others)]
+    return [entry for entry in timeline.parse(b"\n".join(lines)) if type(entry) is Airing]

@@ -32,10 +32,7 @@ def resolve_labels(
 
 
 def _written(root: Path, station: str, day: str) -> Iterator[Label]:
-    try:
-        data = timeline.path_of(root, station, day).read_bytes()
-    except FileNotFoundError:
-        return
+    data = timeline.read_bytes(root, station, day)
     if b'"label"' in data:  # most days have none, and searching is far quicker than parsing
         yield from (entry for entry in timeline.parse(data) if isinstance(entry, Label))
 

@@ -10,7 +10,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-import scipy.fft
 from numpy.typing import NDArray
 
 from airsift_dsp.kernels.jit import kernel, summing_kernel
@@ -82,8 +81,8 @@ def _take_top_frames(chunk: Audio, local: NDArray[np.float32]) -> NDArray[np.flo
 
 def _pitch_and_bass(frames: NDArray[np.float64]) -> tuple[float, float]:
     # Twice the length keeps the autocorrelation linear, and its even bins are the frame's own.
-    power = np.abs(scipy.fft.rfft(frames, 2 * FRAME_SAMPLES)) ** 2
-    correlation = scipy.fft.irfft(power)
+    power = np.abs(np.fft.rfft(frames, 2 * FRAME_SAMPLES)) ** 2
+    correlation = np.fft.irfft(power)
     pitch = correlation[:, _PITCH_LAGS].max(axis=1) / (correlation[:, 0] + _TINY)
     bass = (power[:, ::2] @ _BASS) / (power[:, ::2] @ _VOICE + _TINY)
     return float(pitch.mean()), float(np.minimum(bass, MAX_BASS_RATIO).mean())

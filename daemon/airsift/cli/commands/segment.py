@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from airsift.cli.file_options import PANEL, FilesArgument, WorkersOption
+from airsift.cli.loading import loading
 from airsift.errors import InputError
 from airsift.segmenting.formats import Document, Format, rttm_name
 from airsift.segmenting.method import Method, segment_job, segmenter
@@ -46,7 +47,8 @@ def segment(
 
     paths = list(dict.fromkeys(find_audio_files(files)))
     _check_destination(paths, kind, output)
-    segmenter(method, model)
+    with loading():
+        segmenter(method, model)
     batch = Batch(paths, workers=workers)
     results = (
         (path, {name: each for name, each in layers.items() if telephone or name != "telephone"})
