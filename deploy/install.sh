@@ -100,7 +100,7 @@ build() {
     cp -R --no-preserve=mode "$source/deploy" "$release/"
     chmod +x "$release/deploy/install.sh"
 
-    say "Trying it on a simulated band, which also compiles the receiver for this processor"
+    say "Trying it on a simulated band, which also compiles it for this processor"
     trial=$(as_airsift mktemp -d -p "$cache")
     as_airsift "$release/bin/airsift" demo --output "$trial" >/dev/null
     as_airsift rm -r "$trial"

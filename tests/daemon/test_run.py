@@ -3,9 +3,14 @@
 import csv
 import json
 import os
+import pty
+import re
 import shutil
+import signal
+import subprocess
 import sys
 
+import httpx
 import numpy as np
 import pytest
 import soundfile
@@ -15,7 +20,7 @@ from airsift.demo.band import clip
 from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_S, CHUNK_SAMPLES
 from tests.support import needs
 from tests.support.archives import NOON, entries, pcm, record, sidecars
-from tests.support.cli import airsift
+from tests.support.cli import AIRSIFT, airsift
 from tests.support.radio import CENTER_HZ, pattern, write_capture, write_config
 
 
@@ -103,6 +108,20 @@ def test_the_demo_keeps_the_talk_and_lists_its_files(tmp_path):
         for sidecar, (start_s, end_s) in zip(ours, talk, strict=True):
             assert start_s - 11 < sidecar["offset_s"] <= start_s
             assert end_s <= sidecar["offset_s"] + sidecar["duration_s"] < end_s + 11
+
+
+def test_in_a_terminal_the_demo_serves_its_console_until_it_is_stopped(tmp_path):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*AIRSIFT, "demo", "-o", tmp_path], stdout=theirs) as demo:
+        os.close(theirs)
+        with open(ours, errors="replace") as terminal:
+            try:
+                url = next(filter(None, (re.search(r"http://\S+", line) for line in terminal)))[0]
+                answer = httpx.get(f"{url}api/stations", trust_env=False).json()
+            finally:
+                demo.send_signal(signal.SIGINT)
+            assert demo.wait(30) == 0
+    assert [station["name"] for station in answer["stations"]] == ["news", "variety", "hits"]
 
 
 @pytest.fixture

@@ -106,7 +106,7 @@ def to_cu8(iq: Iq, *, noise_lsb: float, rng: np.random.Generator) -> NDArray[np.
     """
     parts = np.ascontiguousarray(iq, np.complex64).view(np.float32)
     samples = np.empty((len(iq), 2), np.uint8)
-    draws = rng.bit_generator.random_raw(len(iq))
+    draws = rng.bit_generator.random_raw(len(iq)).view(np.uint16)
     _quantise(parts, draws, _normal_quantiles(), np.float32(noise_lsb), samples.reshape(-1))
     return samples
 
@@ -121,16 +121,13 @@ def _normal_quantiles() -> NDArray[np.float32]:
 @kernel
 def _quantise(
     parts: NDArray[np.float32],
-    draws: NDArray[np.uint64],
+    draws: NDArray[np.uint16],
     quantiles: NDArray[np.float32],
     noise_lsb: np.float32,
     out: NDArray[np.uint8],
 ) -> None:
-    halves = draws.view(np.uint16)
     for n in range(len(parts)):
-        level = (
-            parts[n] * np.float32(CU8_FULL_SCALE_LSB) + quantiles[halves[2 * n] >> 2] * noise_lsb
-        )
+        level = parts[n] * np.float32(CU8_FULL_SCALE_LSB) + quantiles[draws[2 * n] >> 2] * noise_lsb
         out[n] = np.uint8(min(max(level + np.float32(128), np.float32(0)), np.float32(255)))
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from airsift.cli.loading import loading
 from airsift.cli.output import clock_time
 
 if TYPE_CHECKING:
@@ -26,19 +27,30 @@ def demo(
     ] = None,
 ) -> None:
     """Run the daemon on a simulated band. It needs no hardware, network or config."""
+    from airsift.demo import precompile
     from airsift.service.supervise import Signals
 
     signals = Signals()
     print("Three simulated FM stations, three minutes of air, through the real pipeline.\n")
-
-    from rich.live import Live
-
-    from airsift.archive.index import Selection, find
-    from airsift.demo.bars import Bars
-    from airsift.demo.plan import demo_plan
-    from airsift.service.daemon import Daemon
-
     folder = (output or Path(tempfile.mkdtemp(prefix="airsift-demo-"))).absolute()
+    with precompile.start():
+        config, interrupted = _record(folder, signals)
+    if sys.stdout.isatty() and not interrupted:
+        _serve(folder, config, signals)
+    else:
+        print(f"To see and hear it: airsift console {shlex.quote(str(folder))}")
+
+
+def _record(folder: Path, signals: "Signals") -> "tuple[Config, bool]":
+    """Returns the config, and whether a signal cut it short."""
+    with loading():
+        from rich.live import Live
+
+        from airsift.archive.index import Selection, find
+        from airsift.demo.bars import Bars
+        from airsift.demo.plan import demo_plan
+        from airsift.service.daemon import Daemon
+
     daemon, bars, began = Daemon(demo_plan(folder)), Bars(), time.monotonic()
     daemon.on_decided.append(bars.add)
     interrupted = None
@@ -51,10 +63,7 @@ def demo(
     print(f"\nKept {bars.share_kept():.0%} of the airtime, in {time.monotonic() - began:.1f} s.")
     if not daemon.succeeded:
         raise typer.Exit(1)
-    if sys.stdout.isatty() and not interrupted:
-        _serve(folder, daemon.plan.config, signals)
-    else:
-        print(f"To see and hear it: airsift console {shlex.quote(str(folder))}")
+    return daemon.plan.config, bool(interrupted)
 
 
 def _serve(folder: Path, config: "Config", signals: "Signals") -> None:
