@@ -9,7 +9,7 @@ import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
 
-from airsift.archive import coverage, durable, layout, notes, timeline
+from airsift.archive import coverage, durable, index, layout, notes, timeline
 from airsift.archive.codecs import to_pcm, write_audio
 from airsift.archive.index import Selection, find
 from airsift.archive.publish import publish
@@ -236,3 +236,12 @@ def test_a_used_folder_that_is_gone_is_never_made_again(tmp_path):
     (tmp_path / "away").rename(root.parent)
     assert after_reboot.secure()
     after_reboot.release()
+
+
+def test_a_warmed_index_answers_without_reading_a_sidecar(tmp_path, monkeypatch):
+    for day in range(10):
+        (audio,) = record(tmp_path, start=NOON + day * layout.DAY_S)
+        os.utime(audio.parent, (NOON, NOON))
+    index.warm(tmp_path, lambda _: False)
+    monkeypatch.setattr(index, "read_sidecar", None)
+    assert len(index.find(tmp_path, index.Selection())) == 10

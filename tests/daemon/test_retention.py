@@ -152,3 +152,14 @@ def test_the_forecast_measures_the_recent_rate(tmp_path):
     (audio,) = record(tmp_path, start=time.time() - DAY_S)
     room = 5 * (audio.stat().st_size + TIMELINE_BYTES_PER_DAY)
     assert measured_days_left(config(tmp_path), room) == pytest.approx(5, abs=0.02)
+
+
+def test_a_limit_that_waits_for_uploads_does_not_save_the_disk(tmp_path):
+    (audio,) = record(tmp_path, start=time.time() - 2 * DAY_S)
+    limited = config(tmp_path, max_age="1 day", timeline_max_age="1 day")
+    room = 5 * audio.stat().st_size + TIMELINE_BYTES_PER_DAY
+    retention = Retention(tmp_path, Lacking(audio.parent.name))
+    assert not retention.limit_age("news", DAY_S, Now(time.time(), time.time()))
+    assert retention.held_back
+    assert measured_days_left(limited, room) is None
+    assert measured_days_left(limited, room, limits_hold=False) == pytest.approx(10, abs=0.02)

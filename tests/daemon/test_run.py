@@ -114,7 +114,7 @@ def test_in_a_terminal_the_demo_serves_its_console_until_it_is_stopped(tmp_path)
     ours, theirs = pty.openpty()
     with subprocess.Popen([*AIRSIFT, "demo", "-o", tmp_path], stdout=theirs) as demo:
         os.close(theirs)
-        with open(ours, errors="replace") as terminal:
+        with os.fdopen(ours, errors="replace") as terminal:
             try:
                 url = next(filter(None, (re.search(r"http://\S+", line) for line in terminal)))[0]
                 answer = httpx.get(f"{url}api/stations", trust_env=False).json()

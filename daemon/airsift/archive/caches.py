@@ -11,6 +11,9 @@ import msgspec
 
 from airsift.archive import layout
 
+REST_RATIO = 4
+"""Filling a cache ahead of its use rests this many times as long as it works."""
+
 _SETTLED_NS = 3 * 10**9
 _CHECKSUM_BYTES = 4
 

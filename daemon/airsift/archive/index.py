@@ -7,6 +7,7 @@ one that is deleted or damaged costs only time.
 
 import math
 import sqlite3
+import time
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
@@ -88,6 +89,19 @@ def bytes_by_station(root: Path, selection: Selection) -> dict[str, int]:
         return dict(db.execute(sql, values))
 
     return _with_index(root, query)
+
+
+def warm(root: Path, rest: Callable[[float], bool]) -> None:
+    """Indexes what has changed, newest first. `rest` waits, and returns True to stop."""
+    stations = layout.stations(root) if caches.may_keep(root) else []
+    days = sorted({day for station in stations for day in layout.days(root, station)})
+    while days:
+        week, days = days[-7:], days[:-7]
+        start, end = layout.midnight_of(week[0]), layout.midnight_of(week[-1])
+        began = time.thread_time()
+        find(root, Selection(stations, start, end), limit=0)
+        if rest(caches.REST_RATIO * (time.thread_time() - began)):
+            return
 
 
 def _with_index(root: Path, query: Callable[[sqlite3.Connection], _T]) -> _T:

@@ -41,6 +41,8 @@ class Retention:
 
     def __init__(self, root: Path, spare_for: Elsewhere | None = None) -> None:
         self._root, self._elsewhere = root, spare_for
+        self.held_back = False
+        """A recording that was due to go has been spared for `spare_for`."""
 
     def limit_age(self, station: str, max_age_s: float, now: Now) -> list[Recording]:
         return [
@@ -81,7 +83,9 @@ class Retention:
                 _remove(timeline.path_of(self._root, station, day))
 
     def _spare(self, recording: Recording) -> bool:
-        return bool(self._elsewhere and self._elsewhere.lacks(recording))
+        lacking = bool(self._elsewhere and self._elsewhere.lacks(recording))
+        self.held_back |= lacking
+        return lacking
 
     def _oldest(self, selection: Selection) -> Iterator[Recording]:
         """A page at a time, while the caller deletes some of them."""

@@ -19,7 +19,6 @@ from airsift.errors import InputError
 _FOLDER = "summaries1"  # ends in the format version
 _MAX_UNSAVED = 400  # 22 MB: a month of a dozen stations, where the archive is read-only
 _SAVE_AFTER_BYTES = 200_000  # a day that is growing is saved every two hours, to spare the card
-_REST_RATIO = 4  # warming takes a fifth of a core
 
 
 class Summaries:
@@ -84,7 +83,7 @@ class Summaries:
                 with suppress(InputError, OSError):  # whoever views that day is told
                     self.get(station, day)
                 cannot_save = day != today and path in self._unsaved
-                if cannot_save or rest(_REST_RATIO * (time.thread_time() - began)):
+                if cannot_save or rest(caches.REST_RATIO * (time.thread_time() - began)):
                     return
         for path in {*self._folder.glob("*/[!.]*")} - {self._path(s, d) for d, s in days}:
             path.unlink(missing_ok=True)

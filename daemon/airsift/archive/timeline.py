@@ -156,7 +156,7 @@ def _parse(data: bytes, decoder: "msgspec.json.Decoder[_E]") -> list[_E]:
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
                 entries.append(decoder.decode(line))
     for entry in entries:
-        if type(entry) is Header and entry.format > FORMAT:
+        if isinstance(entry, Header) and entry.format > FORMAT:
             raise InputError(f"the timeline of {entry.station} is from a newer airsift. Upgrade")
     return entries
 

@@ -46,8 +46,14 @@ def days_left(
     return low
 
 
-def measured_days_left(config: Config, room_bytes: int) -> float | None:
-    """At the rate of the last week, or of as much of it as has been recorded."""
+def measured_days_left(
+    config: Config, room_bytes: int, *, limits_hold: bool = True
+) -> float | None:
+    """At the rate of the last week, or of as much of it as has been recorded.
+
+    The limits of age and size do not hold while recordings wait for their upload.
+    """
+    config = config if limits_hold else _without_limits(config)
     root, now = config.storage.path, time.time()
     recent = Selection(list(config.stations), start=now - _RECENT_DAYS * DAY_S, end=now)
     oldest = index.find(root, recent, limit=1)
@@ -59,3 +65,10 @@ def measured_days_left(config: Config, room_bytes: int) -> float | None:
     limited = any(x.max_age_s or x.max_bytes for x in (config.storage, *config.stations.values()))
     used = index.bytes_by_station(root, Selection(recent.stations)) if limited else {}
     return days_left(config, room_bytes, per_day, used)
+
+
+def _without_limits(config: Config) -> Config:
+    unlimited = {"max_age_s": None, "max_bytes": None}
+    stations = {name: each.model_copy(update=unlimited) for name, each in config.stations.items()}
+    storage = config.storage.model_copy(update=unlimited)
+    return config.model_copy(update={"storage": storage, "stations": stations})

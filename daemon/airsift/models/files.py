@@ -30,7 +30,9 @@ def read_model_file(
             raise ValueError(f"it has format {version}, and this airsift reads format {FORMAT}")
         return build(msgspec.json.decode(content, type=kind))
     except (KeyError, ValueError) as error:
-        raise InputError(f"{path} is damaged or is not a model ({error}): {remedy}") from error
+        raise InputError(
+            f"{path} is damaged or is not a model of this kind ({error}): {remedy}"
+        ) from error
 
 
 def write_model_file(path: Path, document: Versioned) -> None:

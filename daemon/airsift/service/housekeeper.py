@@ -64,8 +64,10 @@ class Housekeeper:
         self._room_bytes = max(0, room)
         if time.monotonic() >= self._limits_due:
             self._limits_due = time.monotonic() + _LIMITS_INTERVAL_S
-            self._apply_limits(config, Now(time.time(), age_clock.now()))
-            self._days_left = measured_days_left(config, self._room_bytes)
+            retention = Retention(self._root, self.spare)
+            self._apply_limits(config, retention, Now(time.time(), age_clock.now()))
+            limits_hold = not retention.held_back
+            self._days_left = measured_days_left(config, self._room_bytes, limits_hold=limits_hold)
 
     def _make_room(self, wanted_bytes: int) -> None:
         deleted = Retention(self._root, spare := self.spare).free(wanted_bytes)
@@ -76,8 +78,8 @@ class Housekeeper:
             self._lost = len(lost) + (self._lost if self.faults() else 0)
             self._loss_alarm_ends = time.monotonic() + _LOSS_ALARM_S
 
-    def _apply_limits(self, config: Config, now: Now) -> None:
-        storage, retention = config.storage, Retention(self._root, self.spare)
+    def _apply_limits(self, config: Config, retention: Retention, now: Now) -> None:
+        storage = config.storage
         for name in layout.stations(self._root):
             station = config.stations.get(name)
             if max_age_s := (station and station.max_age_s) or storage.max_age_s:

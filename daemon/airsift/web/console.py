@@ -1,5 +1,6 @@
-"""A whole console: its server, and the thread that keeps its summaries warm."""
+"""A whole console: its server, and the thread that keeps the archive's caches warm."""
 
+from airsift.archive import index
 from airsift.config.web import WebConfig
 from airsift.service.worker import Worker
 from airsift.web.access import Access
@@ -15,9 +16,7 @@ class Console:
     def __init__(self, site: Site, config: WebConfig) -> None:
         self.site, self.access = site, Access(config)
         self.server = Server(site, self.access, config.listen)
-        self._warmer = Worker(
-            "summariser", lambda: site.summaries.warm(site.closing.wait), _WARM_INTERVAL_S
-        )
+        self._warmer = Worker("cache warmer", self._warm, _WARM_INTERVAL_S)
         self._warmer.start()
 
     def close(self) -> None:
@@ -25,3 +24,7 @@ class Console:
         self.server.close()
         self._warmer.stop(patience_s=2)
         self.site.close()
+
+    def _warm(self) -> None:
+        self.site.summaries.warm(self.site.closing.wait)
+        index.warm(self.site.root, self.site.closing.wait)

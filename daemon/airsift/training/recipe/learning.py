@@ -24,6 +24,9 @@ _DECAY = 0.1
 _WARM_UP_STEPS = 60
 _SMOOTHING = 0.01  # labels cover whole files, so a few are wrong
 _CLASS_WEIGHT = 0.6
+# bfloat16 is the faster where the processor has it, and seven times slower where it has not.
+_HAS_BFLOAT16 = any(has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name)
+_PRECISION = torch.bfloat16 if _HAS_BFLOAT16 else torch.float32
 
 
 def learn(mixer: Mixer, *, steps: int, seed: int) -> Network:
@@ -63,7 +66,7 @@ def _batch(mixer: Mixer, step: int) -> list[Scene]:
 
 def _loss(network: Network, scenes: list[Scene]) -> Tensor:
     marks = np.stack([scene.marks[HOPS_PER_FRAME // 2 :: HOPS_PER_FRAME] for scene in scenes])
-    with torch.autocast("cpu", torch.bfloat16):
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
         logits = network(torch.from_numpy(np.stack([scene.mel for scene in scenes]))).float()
     talk = torch.from_numpy(marks & TALK > 0) * (1 - 2 * _SMOOTHING) + _SMOOTHING
     classes = torch.from_numpy(frame_classes(marks))
@@ -84,7 +87,7 @@ class _Muon:
         for weight, momentum in self._momenta.items():
             gradient = weight.grad.flatten(1)
             momentum.lerp_(gradient, 0.05)
-            update = functional.normalize(gradient.lerp(momentum, 0.95), dim=(0, 1)).bfloat16()
+            update = functional.normalize(gradient.lerp(momentum, 0.95), dim=(0, 1)).to(_PRECISION)
             for _ in range(5):
                 gram = update @ update.T
                 update = 3.4445 * update + (2.0315 * gram @ gram - 4.7750 * gram) @ update
