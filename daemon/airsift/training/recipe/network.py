@@ -6,6 +6,8 @@ key and any voice. Together they give an embedding for each frame.
 
 The back reads the embeddings of five seconds either way, through dilated convolutions, and gives
 each frame a logit for talk and one for each `FrameClass`.
+
+Time is the last axis of every map: onnxruntime convolves along it, and is slow if it is short.
 """
 
 import io
@@ -27,7 +29,7 @@ _PITCHES_HZ = np.geomspace(70, 840, 88)  # about half a semitone apart
 
 
 def _sieve() -> Tensor:
-    """(bands, pitches): each pitch's harmonics count for it, and the gaps between them against."""
+    """(pitches, bands): each pitch's harmonics count for it, and the gaps between them against."""
     harmonic = BIN_HZ[:, None] / _PITCHES_HZ
     strength = np.select([harmonic <= 0.25, harmonic < 0.75], [0, 0.5], 1) * (
         BIN_HZ[:, None] < 3500
@@ -35,21 +37,16 @@ def _sieve() -> Tensor:
     comb = np.cos(2 * np.pi * harmonic) * strength / np.sqrt(np.maximum(harmonic, 1))
     sieve = TRIANGLES / TRIANGLES.sum(axis=1, keepdims=True) @ comb
     sieve -= sieve.mean(axis=0)
-    return torch.tensor(sieve / np.linalg.norm(sieve, axis=0), dtype=torch.float32)
+    return torch.tensor((sieve / np.linalg.norm(sieve, axis=0)).T, dtype=torch.float32)
 
 
 def _layer(
     inputs: int, outputs: int, kernel: tuple[int, int], stride: tuple[int, int], dilation: int = 1
 ) -> nn.Sequential:
-    """Sizes are (time, frequency)."""
-    padding = (kernel[0] // 2 * dilation, kernel[1] // 2)
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (dilation, 1), bias=False)
+    """Sizes are (frequency, time)."""
+    padding = (kernel[0] // 2, kernel[1] // 2 * dilation)
+    convolution = nn.Conv2d(inputs, outputs, kernel, stride, padding, (1, dilation), bias=False)
     return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
-
-
-def _apply(layers: nn.Module, maps: Tensor) -> Tensor:
-    """To maps whose channels come last, the order in which a CPU convolves fastest."""
-    return layers(maps.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
 
 class Network(nn.Module):  # type: ignore[misc, unused-ignore]
@@ -57,18 +54,18 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
         super().__init__()
         self.timbre = nn.Sequential(
             _layer(2, 16, (5, 5), (2, 2)),
-            _layer(16, 32, (3, 3), (1, 2)),
+            _layer(16, 32, (3, 3), (2, 1)),
             _layer(32, 48, (3, 3), (1, 1), dilation=2),
-            _layer(48, 64, (3, 3), (3, 2)),
+            _layer(48, 64, (3, 3), (2, 3)),
         )
         self.sieve = _sieve()
         self.melody = nn.Sequential(
-            _layer(1, 16, (7, 7), (3, 2)),
-            _layer(16, 32, (5, 3), (2, 2)),
-            _layer(32, 48, (3, 3), (1, 2)),
+            _layer(1, 16, (7, 7), (2, 3)),
+            _layer(16, 32, (3, 5), (2, 2)),
+            _layer(32, 48, (3, 3), (2, 1)),
         )
         self.embedding = _layer(64 * BANDS // 8 + 2 * 48, _WIDTH, (1, 1), (1, 1))
-        self.back = nn.ModuleList(_layer(_WIDTH, _WIDTH, (3, 1), (1, 1), d) for d in _DILATIONS)
+        self.back = nn.ModuleList(_layer(_WIDTH, _WIDTH, (1, 3), (1, 1), d) for d in _DILATIONS)
         self.head = nn.Conv2d(_WIDTH, 1 + len(FrameClass), 1)
 
     def forward(self, mel: Tensor) -> Tensor:
@@ -77,19 +74,21 @@ class Network(nn.Module):  # type: ignore[misc, unused-ignore]
         return self.read(embeddings.reshape(len(mel), -1, _WIDTH))
 
     def embed(self, mel: Tensor) -> Tensor:
-        level = torch.log(mel / (mel.mean((1, 2), keepdim=True) + 1e-20) + _FLOOR) / 4
+        level = (
+            torch.log(mel / (mel.mean((1, 2), keepdim=True) + 1e-20) + _FLOOR).transpose(1, 2) / 4
+        )
         # The second plane is blind to a station's tone; the first still shows a held chord.
-        planes = torch.stack([level + 1, (level - level.mean(1, keepdim=True)) * 2], dim=3)
-        timbre = _apply(self.timbre, planes)
-        melody = _apply(self.melody, (torch.exp(level) @ self.sieve).unsqueeze(3))
-        columns = torch.cat([timbre.flatten(2), melody.amax(2), melody.mean(2)], dim=2)
-        return _apply(self.embedding, columns.unsqueeze(2)).flatten(2)
+        planes = torch.stack([level + 1, (level - level.mean(2, keepdim=True)) * 2], dim=1)
+        timbre = self.timbre(planes)
+        melody = self.melody((self.sieve @ torch.exp(level)).unsqueeze(1))
+        columns = torch.cat([timbre.flatten(1, 2), melody.amax(2), melody.mean(2)], dim=1)
+        return self.embedding(columns.unsqueeze(2)).flatten(2).transpose(1, 2)
 
     def read(self, embeddings: Tensor) -> Tensor:
-        state = embeddings.unsqueeze(2).permute(0, 3, 1, 2)
+        state = embeddings.transpose(1, 2).unsqueeze(2)
         for layer in self.back:
             state = state + layer(state)
-        return self.head(state).permute(0, 2, 3, 1).flatten(2)
+        return self.head(state).flatten(2).transpose(1, 2)
 
 
 class _Streaming(nn.Module):  # type: ignore[misc, unused-ignore]
