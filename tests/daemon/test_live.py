@@ -194,9 +194,11 @@ def test_a_reload_leaves_no_gap_and_a_bad_one_is_refused(tmp_path, fake_dongle, 
         config.write_text("storage: [")
         daemon.process.send_signal(signal.SIGHUP)
         wait_for(lambda: "the old one stays" in daemon.log)
+        assert daemon.wait_until(lambda status: status.alarms).alarms[0].kind == "config"
         write_config(tmp_path, {}, {"model": None, "keep": "all"})
         daemon.process.send_signal(signal.SIGHUP)
         daemon.wait_until(lambda status: status.stations[0].model != model)
+        daemon.wait_until(lambda status: status.healthy)
         assert fake_dongle.calls.count(" open ") == 1
         write_config(tmp_path, {"ppm": 5})
         daemon.process.send_signal(signal.SIGHUP)

@@ -2,9 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from airsift.archive.overrides import Overrides, write_overrides
 from airsift.config.plan import load_plan
 from airsift.config.tuning import DONGLE_RATES_HZ, group, reach_hz, tune
 from airsift.errors import InputError
+from tests.support.cli import airsift
+from tests.support.radio import write_config
 
 
 def plan(folder, megahertz, receivers=""):
@@ -28,7 +31,7 @@ def test_the_lowest_rate_that_serves_is_chosen(tmp_path, megahertz, rate_hz):
     (receiver,) = chosen.receivers.values()
     assert receiver.source.sample_rate_hz == rate_hz
     assert min(abs(channel.offset_hz) for channel in receiver.channels.values()) >= 100_000
-    assert not chosen.warnings()
+    assert not list(chosen.warnings())
 
 
 @given(st.sets(st.integers(0, 43), min_size=1, max_size=10))
@@ -70,6 +73,15 @@ def test_stations_are_shared_out_among_dongles(tmp_path):
 
 def test_with_a_given_centre_the_spike_only_warns_and_the_edge_refuses(tmp_path):
     receivers = "receivers:\n  a: {center: 100, sample_rate: 2.4M}\n"
-    assert "DC spike" in plan(tmp_path, [100, 101.075], receivers).warnings()[0]
+    assert "DC spike" in next(plan(tmp_path, [100, 101.075], receivers).warnings())
     with pytest.raises(InputError, match=r"covers 98\.925 MHz to 101\.075 MHz"):
         plan(tmp_path, [101.1], receivers)
+
+
+def test_what_the_console_has_overridden_is_told(tmp_path):
+    config, root = write_config(tmp_path, {}), tmp_path / "archive"
+    root.mkdir()
+    write_overrides(root, "news", Overrides(models=("taught.json",), keep_all_until=2e10))
+    printed = airsift("check", config).stdout
+    assert "news uses the model that was taught in the console" in printed
+    assert "news keeps everything until 2603" in printed

@@ -38,7 +38,7 @@ class Recording:
     size_bytes: int
     age_clock: float
     layers: str
-    """Those that occur in it, joined by spaces."""
+    """Its sidecar's `main_layers`, joined by spaces."""
     starred: bool
     note: str
 
@@ -171,7 +171,7 @@ def _row(folder: Path, name: str, station: str, names: set[str]) -> tuple[object
     if audio not in names or not layout.is_stem(stem, station, start):
         return None
     note = notes.read_note(folder / audio) if stem + notes.SUFFIX in names else notes.Note()
-    layers = " ".join(layer for layer, stretches in (sidecar.layers or {}).items() if stretches)
+    layers = " ".join(sidecar.main_layers())
     place = (station, folder.name, audio)
     size = (sidecar.duration_s, sidecar.size_bytes)
     return (*place, start, *size, sidecar.age_clock or start, layers, note.starred, note.text)

@@ -10,6 +10,8 @@ from airsift.archive import small_files
 from airsift.archive.layout import AudioFormat
 
 FORMAT = 1
+_PADDING_S = 10.0  # at most: one chunk, and the part of the next that comes before the talk
+_FADE_S = 2.0
 
 Layer = Literal["speech", "music", "noise", "telephone"]
 
@@ -53,6 +55,19 @@ class Sidecar(msgspec.Struct, frozen=True, kw_only=True):
     rds: Rds | None = None
     layers: dict[Layer, list[tuple[float, float]]] | None = None
     """For each layer, its stretches in seconds from the start of the recording."""
+
+    def main_layers(self) -> list[Layer]:
+        """Without the music or noise that is only in the padding, where nearly all have some."""
+        layers = self.layers or {}
+        start_s, end_s = 0.0, self.duration_s
+        if speech := layers.get("speech"):
+            start_s = min(speech[0][0] + _FADE_S, _PADDING_S)
+            end_s = max(speech[-1][1] - _FADE_S, end_s - _PADDING_S)
+
+        def counts(layer: Layer, stretch: tuple[float, float]) -> bool:
+            return layer in ("speech", "telephone") or (stretch[0] < end_s and stretch[1] > start_s)
+
+        return [layer for layer in layers if any(counts(layer, each) for each in layers[layer])]
 
     def encode(self) -> bytes:
         return msgspec.json.format(msgspec.json.encode(self), indent=1) + b"\n"

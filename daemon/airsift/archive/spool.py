@@ -4,6 +4,7 @@ A FLAC file that was never closed is unreadable. So kept chunks are first append
 its length, its CRC-32 and a MessagePack `Decided`. Whatever is whole can be published later.
 """
 
+import itertools
 import os
 import secrets
 import struct
@@ -90,3 +91,11 @@ def read_spool(path: Path) -> Iterator[Decided]:
 def spools(root: Path) -> list[Path]:
     """Oldest first."""
     return sorted(layout.spool_folder(root).glob(f"*{SUFFIX}"))
+
+
+def unpublished(root: Path) -> Iterator[tuple[Path, Decided, Iterator[Decided]]]:
+    """Each spool, its first chunk, and all its chunks, which stay readable once it is published."""
+    for path in spools(root):
+        with suppress(FileNotFoundError):
+            if first := next(chunks := read_spool(path), None):
+                yield path, first, itertools.chain([first], chunks)

@@ -9,7 +9,7 @@ PANEL = "Work on audio files"
 
 # Text and not Path, which would drop the "./" of a path that is to be shown as it was given.
 FilesArgument = Annotated[
-    list[str], typer.Argument(metavar="FILE...", help="Audio files, or folders of them.")
+    list[str], typer.Argument(metavar="FILE", help="Audio files, or folders of them.")
 ]
 ModelOption = Annotated[
     Path | None, typer.Option("--model", "-m", help="A model from `airsift train`.")

@@ -25,7 +25,7 @@ class ClassName(StrEnum):
 SourcesArgument = Annotated[
     list[str],
     typer.Argument(
-        metavar="PATH...",
+        metavar="PATH",
         help="A folder with speech/ and garbage/ in it; recordings with Audacity labels beside"
         " them as NAME.txt; or, with --station, a config or an archive.",
     ),
@@ -45,6 +45,8 @@ class Timeline:
     station: str
     model: Path | None
     """The one that the station uses."""
+    taught: bool
+    """It was applied in the console, and so overrides the config's."""
 
 
 class Sources:
@@ -94,4 +96,5 @@ def _timeline(path: Path, station: str) -> Timeline:
     root, config = open_archive(path)
     [name] = check_stations([station], root, config)
     configured = config.stations[name].model if config and name in config.stations else None
-    return Timeline(root, name, read_overrides(root, name).model_path(root, name) or configured)
+    taught = read_overrides(root, name).model_path(root, name)
+    return Timeline(root, name, taught or configured, taught is not None)

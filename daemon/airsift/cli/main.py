@@ -4,16 +4,22 @@ import gc
 import importlib
 import io
 import os
-import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
 import airsift
-from airsift.cli import commands
 from airsift.cli.loading import loading
 from airsift.errors import InputError
+
+# The modules, in the order of `--help`.
+_COMMANDS = (
+    *("demo", "scan", "check", "doctor"),
+    *("run", "status", "reload"),
+    *("console", "recordings", "sounds", "mirror"),
+    *("score", "sift", "segment", "train", "evaluate", "train_layers"),
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -41,8 +47,8 @@ def build_app() -> typer.Typer:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
-    for module in pkgutil.iter_modules(commands.__path__, f"{commands.__name__}."):
-        app.add_typer(importlib.import_module(module.name).app)
+    for name in _COMMANDS:
+        app.add_typer(importlib.import_module(f"airsift.cli.commands.{name}").app)
     return app
 
 

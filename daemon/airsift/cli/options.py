@@ -1,6 +1,8 @@
 """Arguments that several commands share."""
 
 import math
+import os
+import re
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +15,9 @@ if TYPE_CHECKING:
     from airsift.config.schema import Config
 
 INSTALLED_CONFIG = Path("/etc/airsift/airsift.yaml")
+# Where airsift is no service, the config at hand is the one that `scan` has just written.
+_AT_HAND = os.path.lexists(INSTALLED_CONFIG.name) and not INSTALLED_CONFIG.parent.exists()
+DEFAULT_CONFIG = Path(INSTALLED_CONFIG.name) if _AT_HAND else INSTALLED_CONFIG
 
 ConfigArgument = Annotated[
     Path, typer.Argument(metavar="CONFIG", envvar="AIRSIFT_CONFIG", help="The YAML file.")
@@ -27,11 +32,13 @@ StationsOption = Annotated[
     list[str] | None, typer.Option("--station", "-s", help="Only this station; repeatable.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-_TIME_HELP = "2027-01-31T18:30 (UTC, unless it names a zone), or a time ago such as 2h."
+_TIME_OF_DAY = re.compile(r"\d?\d:\d\d")
+_TIME_HELP = "2027-01-31T18:30 or 18:30 (UTC, unless it names a zone), or a time ago such as 2h."
 FromOption = Annotated[str | None, typer.Option("--from", metavar="TIME", help=_TIME_HELP)]
 ToOption = Annotated[str | None, typer.Option("--to", metavar="TIME", help="Likewise.")]
 DayOption = Annotated[
-    str | None, typer.Option("--day", metavar="DATE", help="One UTC day, such as 2027-01-31.")
+    str | None,
+    typer.Option("--day", metavar="DATE", help="A UTC day: 2027-01-31, today or yesterday."),
 ]
 
 
@@ -70,20 +77,35 @@ def check_stations(wanted: list[str] | None, root: Path, config: "Config | None"
 def time_range(start: str | None, end: str | None, day: str | None) -> tuple[float, float]:
     from airsift.archive.layout import DAY_S
 
-    if day and (start or end):
-        raise InputError("--day already sets both ends. Leave out --from and --to")
-    if day:
-        midnight = _moment(day) // DAY_S * DAY_S
-        return midnight, midnight + DAY_S
-    first, last = _moment(start) if start else -math.inf, _moment(end) if end else math.inf
+    midnight = _day(day or "today") // DAY_S * DAY_S
+    first, last = (midnight, midnight + DAY_S) if day else (-math.inf, math.inf)
+    if day and not all(_TIME_OF_DAY.match(text) for text in (start, end) if text):
+        raise InputError("with --day, --from and --to are times of that day. Write them like 18:30")
+    first = _moment(start, midnight) if start else first
+    last = _moment(end, midnight) if end else last
     if first >= last:
-        raise InputError(f"--to {end} is not after --from {start}. Swap them")
+        raise InputError(f"--to {end} is not after --from {start or day}. Swap them")
     return first, last
 
 
-def _moment(text: str) -> float:
+def _day(text: str) -> float:
+    from airsift.archive.layout import DAY_S
+    from airsift.config.quantities import parse_time
+
+    if (days_ago := {"today": 0, "yesterday": 1}.get(text.lower())) is not None:
+        return time.time() - days_ago * DAY_S
+    try:
+        return parse_time(text)
+    except ValueError:
+        raise InputError(f"'{text}' is not a day. Write 2027-01-31, today or yesterday") from None
+
+
+def _moment(text: str, midnight: float) -> float:
+    from airsift.archive.layout import day_of
     from airsift.config import quantities
 
+    if _TIME_OF_DAY.match(text):
+        text = f"{day_of(midnight)}T{'0' * (text[1] == ':')}{text}"
     try:
         return time.time() - quantities.duration(text.removesuffix(" ago"))
     except ValueError:

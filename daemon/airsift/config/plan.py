@@ -1,8 +1,13 @@
 """The tuning plan: which source hears which stations."""
 
+import time
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from airsift.archive.layout import iso_time
+from airsift.archive.overrides import read_overrides
 from airsift.config.load import ConfigFile
 from airsift.config.quantities import megahertz
 from airsift.config.receiver import DONGLE, ReceiverConfig
@@ -34,18 +39,30 @@ class Plan:
         receiver = self.config.receivers.get(name)
         return receiver.recovery_command if receiver else None
 
-    def warnings(self) -> list[str]:
-        return [
-            f"{station} lies {abs(channel.offset_hz) / 1e3:g} kHz from the centre of {name}, "
-            "where a dongle's DC spike can add noise"
-            for name, receiver in self.receivers.items()
-            for station, channel in receiver.channels.items()
-            if receiver.source.center_hz and abs(channel.offset_hz) < DC_CLEARANCE_HZ
-        ] + [
-            f"receiver {name} has no station, and stays idle"
-            for name in self.config.receivers
-            if name not in self.receivers and "receivers" in self.config.model_fields_set
-        ]
+    def warnings(self) -> Iterator[str]:
+        for name, receiver in self.receivers.items():
+            for station, channel in receiver.channels.items():
+                if receiver.source.center_hz and abs(channel.offset_hz) < DC_CLEARANCE_HZ:
+                    yield (
+                        f"{station} lies {abs(channel.offset_hz) / 1e3:g} kHz from the centre of "
+                        f"{name}, where a dongle's DC spike can add noise"
+                    )
+        for name in self.config.receivers:
+            if name not in self.receivers and "receivers" in self.config.model_fields_set:
+                yield f"receiver {name} has no station, and stays idle"
+        with suppress(OSError):  # another user's folder, or a disk that is away
+            yield from self._overridden()
+
+    def _overridden(self) -> Iterator[str]:
+        for name, station in self.config.stations.items():
+            overrides = read_overrides(self.config.storage.path, name)
+            if station.model and overrides.models:
+                yield (
+                    f"{name} uses the model that was taught in the console, and not "
+                    f"{station.model.name}, until that is undone on the Teach page"
+                )
+            if (until := overrides.keep_all_until or 0) > time.time():
+                yield f"{name} keeps everything until {iso_time(until)}, as set in the console"
 
 
 def load_plan(path: Path) -> Plan:

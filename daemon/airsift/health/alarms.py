@@ -18,6 +18,7 @@ _DELAYS_S = {  # to raise and to clear; other kinds are raised at once
     "no_rds": (120.0, 30.0),
     "receiver_down": (30.0, 30.0),
     "disk": (0.0, 30.0),
+    "config": (0.0, 0.0),
 }
 _OTHER_DELAYS_S = (0.0, 30.0)
 _RDS_SNR_DB = 22.0  # any station's RDS is readable from here up

@@ -65,7 +65,9 @@ class Batch:
     def check(self) -> None:
         """Raises InputError if any file was broken."""
         if self.skipped:
-            raise InputError(f"Skipped {len(self.skipped)} of {len(self.paths)} files: see above")
+            raise InputError(
+                f"Skipped {len(self.skipped)} of {len(self.paths)} files tried: see above"
+            )
 
     def _outcomes(
         self, tasks: deque[_Task[_T]], bar: Bar

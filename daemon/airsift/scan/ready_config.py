@@ -46,7 +46,7 @@ def render(
     names = [f"receiver-{number + 1}" for number in range(len(receivers))]
     sections = {name: dict(keys) for name, (keys, _) in zip(names, receivers, strict=True)}
     parts = [
-        "# Written by `airsift scan`. Rename the stations as you like: each gets a folder.",
+        "# Written by `airsift scan`. Name the stations before you record: each gets a folder.",
         "# De-emphasis is 75 us in the Americas and South Korea, and 50 us elsewhere.\n",
         yaml.safe_dump({"storage": {"path": "recordings"}}),
         yaml.safe_dump({"receivers": sections}, sort_keys=False, width=10_000),

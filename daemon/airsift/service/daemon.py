@@ -54,6 +54,8 @@ class Daemon:
         self.companions: list[Companion] = []
         self.on_decided: list[Callable[[Decided], None]] = [self._announce_airings]
         self.on_published: list[Callable[[Path, Sidecar], None]] = [self._announce]
+        self.refusal: str | None = None
+        """Why the config on the disk is not the one in use. The next start would fail on it."""
         self._all_written = True
         config = plan.config
         unattended = any(receiver.source.start is None for receiver in plan.receivers.values())
@@ -116,6 +118,8 @@ class Daemon:
     def tick(self) -> Status:
         """Raises and clears alarms."""
         faults = dict(faults_of(self.status(), self.plan.config.stations))
+        if self.refusal:
+            faults["config", "reload"] = f"the old config stays in use: {self.refusal}"
         for companion in self.companions:
             faults |= companion.faults()
         for alarm, raised in self._alarms.observe(faults, time.monotonic()):

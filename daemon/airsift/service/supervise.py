@@ -45,6 +45,8 @@ def supervise(daemon: "Daemon", signals: Signals, load_plan: Callable[[], "Plan"
             elif received:
                 break
         notify("STOPPING=1", "STATUS=Writing out what is pending")
+    kept_s = sum(station.kept_s for station in daemon.status().stations)
+    log.info("Stopped, having kept %.0f s of audio", kept_s)
 
 
 def _reload(daemon: "Daemon", load_plan: Callable[[], "Plan"]) -> None:
@@ -53,7 +55,9 @@ def _reload(daemon: "Daemon", load_plan: Callable[[], "Plan"]) -> None:
         daemon.reload(load_plan())
     except (InputError, OSError) as error:
         log.error("The new config is refused, and the old one stays: %s", error)
+        daemon.refusal = str(error)
     else:
+        daemon.refusal = None
         log.info("Reloaded the config")
     notify("READY=1")
 

@@ -15,8 +15,9 @@ import msgspec
 import numpy as np
 
 from airsift.archive import durable, layout
-from airsift.archive.codecs import Pcm, read_audio, to_audio, to_pcm, write_audio
-from airsift.archive.index import Selection, find
+from airsift.archive.codecs import Pcm, to_audio, to_pcm, write_audio
+from airsift.archive.index import Selection
+from airsift.archive.kept import find_kept, read_kept
 from airsift.archive.storage import Claim
 from airsift.errors import InputError
 from airsift.sounds import library
@@ -82,16 +83,14 @@ def read_range(root: Path, station: str, start: float, end: float) -> Audio:
         raise InputError(TOO_LONG)
     pieces: list[Pcm] = []
     reached = start
-    for recording in find(root, Selection([station], start, end)):
+    for recording in find_kept(root, Selection([station], start, end)):
         runs_on = abs(recording.start - reached) < DRIFT_S
         if runs_on or (not pieces and recording.start <= start):
-            start_s = 0 if pieces else start - recording.start
-            end_s = min(end, recording.end) - recording.start
-            pieces += read_audio(recording.path(root), start_s, end_s)
+            pieces += read_kept(root, recording, recording.start if pieces else start, end)
             reached = recording.end
     if not pieces or reached < end - DRIFT_S:
         raise InputError(
-            f"no finished recording of {station} holds {layout.iso_time(reached)}. Select audio "
+            f"no recording of {station} holds {layout.iso_time(reached)}. Select audio "
             "that was kept, or keep everything until the sound airs again"
         )
     return to_audio(pieces)

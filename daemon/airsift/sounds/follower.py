@@ -60,4 +60,4 @@ class Follower:
                 load_kernels()
             self._known = load_sounds(self._root, sounds, self._known)
             self._sounds, self._stations = sounds, {}
-            log.info("Listening for %d known sounds", len(self._known.sounds))
+            log.info("Known sounds to listen for: %d", len(self._known.sounds))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from airsift.archive.index import Selection, find
+from airsift.archive.kept import without_twins
 from airsift.errors import InputError
 from airsift.sounds.known import KnownSounds, load_sounds
 from airsift.sounds.library import list_sounds
@@ -42,7 +43,7 @@ def suggest(
     root: Path, selection: Selection, progress: Callable[[float], None] = lambda _: None
 ) -> list[Suggestion]:
     """Most airtime first, without the known sounds. `progress` is told the share that is done."""
-    reel = Reel(root, find(root, selection), selection)
+    reel = Reel(root, without_twins(find(root, selection)), selection)
     parts = reel.parts()
     total = sum(end - start for start, end in parts)
     if (hours := total / AUDIO_RATE_HZ / 3600) > _MOST_HOURS:

@@ -4,6 +4,7 @@ import msgspec
 import numpy as np
 import pytest
 
+from airsift.archive.index import Selection, find
 from airsift.models.store import load_model
 from airsift_dsp.layers import by_network
 from airsift_dsp.speech.frames import FrameClass
@@ -80,3 +81,16 @@ def test_list_filters_on_layers(tmp_path):
 
     assert listed("--with", "telephone") == ["speech telephone"]
     assert listed("--with", "speech", "--without", "music") == ["speech", "speech telephone"]
+
+
+def test_music_counts_for_a_list_unless_it_is_only_padding(tmp_path):
+    recordings = [
+        ((MUSIC, CLEAN, CLEAN, MUSIC), "speech"),
+        ((CLEAN, MUSIC, CLEAN), "speech music"),
+        ((MUSIC, OVER_MUSIC, CLEAN), "speech music"),
+        ((MUSIC, MUSIC, MUSIC, CLEAN), "speech music"),
+        ((MUSIC,), "music"),
+    ]
+    for minute, (classes, _) in enumerate(recordings):
+        store(tmp_path, chunks(*classes, start=NOON + 60 * minute))
+    assert [r.layers for r in find(tmp_path, Selection())] == [layers for _, layers in recordings]

@@ -151,7 +151,7 @@ def test_a_range_is_read_across_recordings_and_refused_where_nothing_was_kept(tm
     assert len(clip) == pytest.approx(20 * AUDIO_RATE_HZ, abs=22)
     np.testing.assert_allclose(part(clip, 0, 19), part(advert(), 0, 19), atol=1 / 32768)
     for start_s, end_s in ((-3, 5), (20, 50), (45, 50)):
-        with pytest.raises(InputError, match="no finished recording of news"):
+        with pytest.raises(InputError, match="no recording of news"):
             read_range(tmp_path, "news", NOON + start_s, NOON + end_s)
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
+from airsift.cli.options import DEFAULT_CONFIG, ConfigArgument
 from airsift.cli.output import gigabytes, print_table
 from airsift.errors import InputError
 
@@ -16,7 +16,7 @@ app = typer.Typer()
 
 
 @app.command(rich_help_panel="Set up")
-def check(config: ConfigArgument = INSTALLED_CONFIG) -> None:
+def check(config: ConfigArgument = DEFAULT_CONFIG) -> None:
     """Validate a config, and show its tuning plan and how long the disk will last."""
     from airsift.config.plan import load_plan
     from airsift.config.quantities import megahertz

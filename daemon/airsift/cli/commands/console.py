@@ -4,7 +4,11 @@ from typing import Annotated
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ArchiveArgument, open_recorded_archive
+from airsift.cli.options import (
+    DEFAULT_CONFIG,
+    ArchiveArgument,
+    open_recorded_archive,
+)
 from airsift.errors import InputError
 
 app = typer.Typer()
@@ -12,7 +16,7 @@ app = typer.Typer()
 
 @app.command(rich_help_panel="Use the archive")
 def console(
-    config: ArchiveArgument = INSTALLED_CONFIG,
+    config: ArchiveArgument = DEFAULT_CONFIG,
     listen: Annotated[
         str | None,
         typer.Option(metavar="HOST:PORT", help="By default, the config's or 127.0.0.1:8750."),

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument, JsonOption
+from airsift.cli.options import DEFAULT_CONFIG, INSTALLED_CONFIG, ConfigArgument, JsonOption
 from airsift.cli.output import print_json, printable
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ app = typer.Typer()
 
 @app.command(rich_help_panel="Set up")
 def doctor(
-    config: ConfigArgument = INSTALLED_CONFIG,
+    config: ConfigArgument = DEFAULT_CONFIG,
     as_json: JsonOption = False,
 ) -> None:
     """List the dongles, and name the cause and cure of set-up faults. Exits 1 on a fault."""

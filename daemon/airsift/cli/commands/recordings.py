@@ -3,13 +3,14 @@
 import sys
 from contextlib import ExitStack
 from enum import StrEnum
+from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TextIO, cast
 
 import typer
 
 from airsift.cli.options import (
-    INSTALLED_CONFIG,
+    DEFAULT_CONFIG,
     ArchiveArgument,
     DayOption,
     FromOption,
@@ -20,7 +21,7 @@ from airsift.cli.options import (
     open_recorded_archive,
     time_range,
 )
-from airsift.cli.output import clock_time, counted, print_json, print_table
+from airsift.cli.output import clock_time, counted, print_json, print_table, printable
 from airsift.errors import InputError
 from airsift.user_files import check_folder_of, check_free
 
@@ -52,7 +53,7 @@ StarredOption = Annotated[bool, typer.Option("--starred", help="Only starred rec
 
 @app.command("list", rich_help_panel="Use the archive")
 def list_recordings(
-    config: ArchiveArgument = INSTALLED_CONFIG,
+    config: ArchiveArgument = DEFAULT_CONFIG,
     stations: StationsOption = None,
     start: FromOption = None,
     end: ToOption = None,
@@ -65,6 +66,7 @@ def list_recordings(
     """List recordings by station, time and layer."""
     from airsift.archive.index import find
     from airsift.archive.layout import iso_time
+    from airsift.archive.spool import unpublished
 
     root, selection = _select(
         config, stations, time_range(start, end, day), with_layers, without_layers, starred
@@ -86,6 +88,13 @@ def list_recordings(
             for r in recordings
         ),
     )
+    if not recordings:
+        print(f"No finished recording matches{_in_words(selection)}.", file=sys.stderr)
+    for _, first, _ in unpublished(root):
+        station, since = first.station, first.chunk.start
+        if station in (selection.stations or [station]) and since < selection.end:
+            note = f"{station} has a recording under way, since {iso_time(since)[:19]}Z."
+            print(printable(note), file=sys.stderr)
 
 
 @app.command(rich_help_panel="Use the archive")
@@ -93,7 +102,7 @@ def export(
     output: Annotated[
         Path, typer.Option("--output", "-o", help="A new .flac, .wav, .opus, .csv or .json file.")
     ],
-    config: ArchiveArgument = INSTALLED_CONFIG,
+    config: ArchiveArgument = DEFAULT_CONFIG,
     stations: StationsOption = None,
     start: FromOption = None,
     end: ToOption = None,
@@ -103,9 +112,6 @@ def export(
     starred: StarredOption = False,
 ) -> None:
     """Join one station's recordings into one audio file, or write a table of recordings."""
-    from airsift.archive.export import export_audio
-    from airsift.archive.index import find
-
     kind = output.suffix.lower().lstrip(".")
     if kind not in ("flac", "wav", "opus", "csv", "json"):
         raise InputError(f"cannot export as {output}. End it in .flac, .wav, .opus, .csv or .json")
@@ -114,18 +120,40 @@ def export(
     root, selection = _select(
         config, stations, time_range(start, end, day), with_layers, without_layers, starred
     )
-    recordings = find(root, selection)
     with ExitStack() as unless_done:
         unless_done.callback(output.unlink, missing_ok=True)
-        if kind in ("csv", "json"):
-            # Excel takes a CSV file for UTF-8 only if it has the byte-order mark.
-            encoding = "utf-8-sig" if kind == "csv" else "utf-8"
-            with output.open("w", encoding=encoding, newline="") as file:
-                _write_table(file, kind, root, recordings)
-        else:
-            export_audio(root, recordings, selection, output, cast("AudioFormat", kind))
+        write = _export_table if kind in ("csv", "json") else _export_audio
+        written = write(root, selection, output, kind)
         unless_done.pop_all()
-    print(f"Exported {counted(len(recordings), 'recording')} to {output}")
+    print(f"Exported {written} to {output}")
+
+
+def _export_table(root: Path, selection: "Selection", output: Path, kind: str) -> str:
+    from airsift.archive.index import find
+
+    recordings = find(root, selection)
+    # Excel takes a CSV file for UTF-8 only if it has the byte-order mark.
+    with output.open("w", encoding="utf-8-sig" if kind == "csv" else "utf-8", newline="") as file:
+        _write_table(file, kind, root, recordings)
+    return counted(len(recordings), "recording")
+
+
+def _export_audio(root: Path, selection: "Selection", output: Path, kind: str) -> str:
+    from airsift.archive.joining import joined_s, write_joined
+    from airsift.archive.kept import find_kept
+
+    if not (parts := find_kept(root, selection)):
+        raise InputError(f"no recording matches{_in_words(selection)}. Widen the selection")
+    write_joined(root, parts, selection, output, cast("AudioFormat", kind))
+    return f"{clock_time(joined_s(parts, selection))} from {counted(len(parts), 'recording')}"
+
+
+def _in_words(selection: "Selection") -> str:
+    """The times as they were understood, for whoever meant another zone."""
+    from airsift.archive.layout import iso_time
+
+    ends = {"from": selection.start, "to": selection.end}
+    return "".join(f" {word} {iso_time(t)[:19]} UTC" for word, t in ends.items() if isfinite(t))
 
 
 def _select(

@@ -3,13 +3,13 @@
 import typer
 
 from airsift.cli.loading import loading
-from airsift.cli.options import INSTALLED_CONFIG, ConfigArgument
+from airsift.cli.options import DEFAULT_CONFIG, ConfigArgument
 
 app = typer.Typer()
 
 
 @app.command(rich_help_panel="Record")
-def run(config: ConfigArgument = INSTALLED_CONFIG) -> None:
+def run(config: ConfigArgument = DEFAULT_CONFIG) -> None:
     """Record the speech of the configured stations. SIGHUP reloads the config."""
     from airsift.service.supervise import Signals, supervise
     from airsift.service.systemd import set_up_logging

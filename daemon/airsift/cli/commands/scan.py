@@ -104,7 +104,8 @@ def _print(found: "Scan") -> None:
     )
     print()
     if found.ppm is not None:
-        print(f"The receiver's crystal is off by about {round(found.ppm):+} ppm.")
+        error = f"off by about {ppm:+} ppm" if (ppm := round(found.ppm)) else "right to 1 ppm"
+        print(f"The receiver's crystal is {error}.")
 
 
 def _write(request: "Request", found: "Scan", path: Path, *, to_stderr: bool) -> None:

@@ -9,7 +9,7 @@ import typer
 
 from airsift.archive.layout import iso_time
 from airsift.cli.options import (
-    INSTALLED_CONFIG,
+    DEFAULT_CONFIG,
     DayOption,
     FromOption,
     JsonOption,
@@ -59,9 +59,7 @@ def add(
     ] = None,
     record_for: Annotated[
         str | None,
-        typer.Option(
-            "--for", metavar="TIME", help="How long `record` keeps.", show_default="5 min"
-        ),
+        typer.Option("--for", metavar="TIME", help="How long `record` keeps. Default: 5 min."),
     ] = None,
     stations: StationsOption = None,
     heard_on: Annotated[
@@ -70,7 +68,7 @@ def add(
     ] = None,
     start: FromOption = None,
     end: ToOption = None,
-    config: ConfigOption = INSTALLED_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
 ) -> None:
     """Add a sound. A running daemon listens for it within seconds."""
     from airsift.config.quantities import duration
@@ -99,7 +97,7 @@ def add(
 
 
 @sounds.command("list")
-def list_(config: ConfigOption = INSTALLED_CONFIG, as_json: JsonOption = False) -> None:
+def list_(config: ConfigOption = DEFAULT_CONFIG, as_json: JsonOption = False) -> None:
     """List the known sounds."""
     from airsift.sounds.library import list_sounds
 
@@ -117,7 +115,7 @@ def list_(config: ConfigOption = INSTALLED_CONFIG, as_json: JsonOption = False) 
 
 
 @sounds.command()
-def remove(name: NameArgument, config: ConfigOption = INSTALLED_CONFIG) -> None:
+def remove(name: NameArgument, config: ConfigOption = DEFAULT_CONFIG) -> None:
     """Remove a sound. Its past airings stay in the timeline."""
     from airsift.sounds.library import remove_sound
 
@@ -126,7 +124,7 @@ def remove(name: NameArgument, config: ConfigOption = INSTALLED_CONFIG) -> None:
 
 @sounds.command()
 def suggest(
-    config: ConfigOption = INSTALLED_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     stations: StationsOption = None,
     start: FromOption = None,
     end: ToOption = None,
@@ -157,9 +155,9 @@ def suggest(
 @sounds.command()
 def report(
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Only these sounds.")
+        list[str] | None, typer.Argument(metavar="NAME", help="Only these sounds.")
     ] = None,
-    config: ConfigOption = INSTALLED_CONFIG,
+    config: ConfigOption = DEFAULT_CONFIG,
     stations: StationsOption = None,
     start: FromOption = None,
     end: ToOption = None,

@@ -1,11 +1,17 @@
 """`airsift status`."""
 
 import time
+from collections import defaultdict
 from typing import TYPE_CHECKING
 
 import typer
 
-from airsift.cli.options import INSTALLED_CONFIG, ArchiveArgument, JsonOption, open_archive
+from airsift.cli.options import (
+    DEFAULT_CONFIG,
+    ArchiveArgument,
+    JsonOption,
+    open_archive,
+)
 from airsift.cli.output import clock_time, gigabytes, print_json, print_table, printable
 
 if TYPE_CHECKING:
@@ -17,7 +23,7 @@ app = typer.Typer()
 
 @app.command(rich_help_panel="Record")
 def status(
-    config: ArchiveArgument = INSTALLED_CONFIG,
+    config: ArchiveArgument = DEFAULT_CONFIG,
     as_json: JsonOption = False,
 ) -> None:
     """Show each receiver and station now, and the last day. Exits 1 when unhealthy."""
@@ -97,7 +103,11 @@ def _print_coverage(coverage: "dict[str, Coverage]") -> None:
         ["Last 24 h", *(state.replace("_", " ").capitalize() for state in State)],
         ([name, *map(clock_time, day.seconds.values())] for name, day in coverage.items()),
     )
+    sharing = defaultdict(list)
     for name, day in coverage.items():
         for reason, seconds in day.not_listening.items():
             if seconds >= 1:
-                print(printable(f"  {name}: {clock_time(seconds)} because {reason}"))
+                sharing[f"{clock_time(seconds)} because {reason}"].append(name)
+    for cause, names in sharing.items():
+        whose = "All" if len(names) == len(coverage) > 1 else ", ".join(names)
+        print(printable(f"  {whose}: {cause}"))

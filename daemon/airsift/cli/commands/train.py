@@ -87,6 +87,8 @@ def train(
     if force or training.new_error <= training.old_error:
         save_model(training.model, output)
         print(f"Wrote {output}. Name it as the station's `model` in the config, and reload.")
+        if sources.timeline and sources.timeline.taught:
+            print("Then undo the model on the console's Teach page, which overrides the config.")
     elif replaced and wanted == "keep-speech":
         print(f"Left {output} as it is: the new model is worse. Label more, or add --force.")
     else:

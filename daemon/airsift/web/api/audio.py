@@ -13,10 +13,11 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from airsift.archive import index, layout
+from airsift.archive import layout
 from airsift.archive.codecs import Pcm, read_audio
-from airsift.archive.export import export_audio
-from airsift.archive.index import Recording, Selection
+from airsift.archive.index import Selection
+from airsift.archive.joining import joined_s, write_joined
+from airsift.archive.kept import Kept, find_kept
 from airsift.archive.layout import AudioFormat
 from airsift.archive.storage import room_bytes
 from airsift.errors import InputError
@@ -31,19 +32,16 @@ _MAX_EXPORT_HOURS = 24
 
 
 class Range(Stretch, OfStation):
-    def recordings(self, site: Site) -> list[Recording]:
+    def recordings(self, site: Site) -> list[Kept]:
         self.limit(62 * layout.DAY_S, "62 days")
         root = site.root.resolve()
-        found = index.find(site.root, self.selection())
+        found = find_kept(site.root, self.selection())
         if not (found := [r for r in found if r.path(root).resolve().is_relative_to(root)]):
-            raise HTTPException(404, "no finished recording lies in this range")
+            raise HTTPException(404, "no recording lies in this range")
         return found
 
     def selection(self) -> Selection:
         return Selection([self.station], self.start, self.end)
-
-    def kept_s(self, recordings: list[Recording]) -> float:
-        return sum(min(r.end, self.end) - max(r.start, self.start) for r in recordings)
 
 
 class _Export(Range):
@@ -78,10 +76,10 @@ def peaks_of(blocks: Iterable[Pcm], width: int) -> list[float]:
     return peaks
 
 
-def _plan(site: Site, given: _Export) -> tuple[list[Recording], Path]:
+def _plan(site: Site, given: _Export) -> tuple[list[Kept], Path]:
     """What to join, and where there is room to do so."""
     recordings = given.recordings(site)
-    hours = given.kept_s(recordings) / 3600
+    hours = joined_s(recordings, given.selection()) / 3600
     if hours > _MAX_EXPORT_HOURS:
         raise InputError(
             f"this range holds {hours:,.1f} hours of audio, and a download may hold "
@@ -98,14 +96,17 @@ def _plan(site: Site, given: _Export) -> tuple[list[Recording], Path]:
 
 def _measure(site: Site, given: _Export) -> object:
     recordings, _ = _plan(site, given)
-    return {"recordings": len(recordings), "duration_s": round(given.kept_s(recordings), 3)}
+    return {
+        "recordings": len(recordings),
+        "duration_s": round(joined_s(recordings, given.selection()), 3),
+    }
 
 
 def _export(site: Site, given: _Export) -> Response:
     recordings, folder = _plan(site, given)
     name = f"{next(layout.stems(given.station, max(given.start, recordings[0].start)))}-joined"
     response = _Scratch(folder, f"{name}.{given.format}", layout.MEDIA_TYPES[given.format])
-    export_audio(site.root, recordings, given.selection(), Path(response.path), given.format)
+    write_joined(site.root, recordings, given.selection(), Path(response.path), given.format)
     return response
 
 

@@ -3,7 +3,6 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +11,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from airsift.archive.spool import Decided, read_spool, spools
+from airsift.archive.spool import Decided, unpublished
 from airsift.web.api.audio import peaks_of
 from airsift.web.endpoint import Moment, OfStation, endpoint
 from airsift.web.site import Site
@@ -34,12 +33,9 @@ class _Part(OfStation):
 
 
 def _spools(site: Site, station: str) -> Iterator[tuple[str, Decided, Iterator[Decided]]]:
-    """Each one's id, its first chunk, and all its chunks. It stays readable once published."""
-    for path in spools(site.root):
-        with suppress(FileNotFoundError):
-            first = next(chunks := read_spool(path), None)
-            if first and first.station == station:
-                yield path.stem, first, itertools.chain([first], chunks)
+    """Each one's id, its first chunk, and all its chunks."""
+    found = unpublished(site.root)
+    return ((path.stem, first, rest) for path, first, rest in found if first.station == station)
 
 
 def _describe(site: Site, given: _From) -> object:

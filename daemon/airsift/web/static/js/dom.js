@@ -101,6 +101,7 @@ export function ask(title, content, verb, submit, { compulsory = false } = {}) {
   };
   document.body.append(dialog);
   dialog.showModal();
+  if (!compulsory) addEventListener("hashchange", () => dialog.close(), { once: true });
   return new Promise((resolve) => {
     dialog.onclose = () => {
       if (compulsory && !dialog.returnValue) return dialog.showModal();

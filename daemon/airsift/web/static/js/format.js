@@ -40,7 +40,7 @@ export function roughly(seconds) {
 }
 
 export const percent = (share, digits = 0) => `${(100 * share).toFixed(digits)} %`;
-export const signed = (value, digits = 1) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
+export const signed = (value, digits = 1) => `${Number(value.toFixed(digits)) < 0 ? "−" : "+"}${Math.abs(value).toFixed(digits)}`;
 export const megahertz = (hz) => (hz ? `${(hz / 1e6).toFixed(hz % 1e5 ? 2 : 1)} MHz` : "");
 export const bytes = (n) => (n < 1e9 ? `${(n / 1e6).toFixed(0)} MB` : `${(n / 1e9).toFixed(1)} GB`);
 export const count = (n, noun) => `${n} ${noun}${n === 1 ? "" : /x$/.test(noun) ? "es" : "s"}`;

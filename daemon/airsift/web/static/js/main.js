@@ -10,7 +10,7 @@ import { teachPage } from "./pages/teach.js";
 import { dock } from "./player/dock.js";
 import { liveBanner } from "./player/live.js";
 import { currentRoute } from "./route.js";
-import { emit, every, on, refreshStations, refreshStatus } from "./store.js";
+import { emit, every, on, refreshStations, refreshStatus, store } from "./store.js";
 import { timelinePage } from "./timeline/page.js";
 
 const PAGES = new Map([
@@ -23,6 +23,8 @@ const PAGES = new Map([
 
 const main = h("main");
 let leaving = new AbortController();
+
+const isNew = ({ name }) => !store.stations.some((station) => station.name === name);
 
 function show() {
   const { page, parameters } = currentRoute();
@@ -47,4 +49,5 @@ on("stations utc", show);
 bindKeys({ "?": showHelp });
 every(2, refreshStatus);
 every(60, refreshStations);
+on("status", () => store.status.daemon?.stations.some(isNew) && refreshStations());
 show();

@@ -13,13 +13,14 @@ const card = (title, aside, ...content) => h("section.panel.stack", {}, h(".row"
 const badge = (tone, text) => h(`span.verdict.${tone}`, { style: { margin: 0 } }, h("i.dot"), text);
 
 export function healthPage(_, signal) {
-  const [alarms, system, boxes] = [h(".panel"), h("", { style: { display: "contents" } }), h(".cards")];
+  const [alarms, system, boxes] = [h(".panel.stack"), h("", { style: { display: "contents" } }), h(".cards")];
   const stations = store.stations.filter(({ name }) => receivedHere(name)).map(({ name }) => stationCard(name, signal));
   const update = () => {
     const { daemon } = store.status;
     const found = troubles();
     alarms.classList.toggle("alarming", found.length > 0);
-    fill(alarms, found.length ? h("ul.list", {}, found.map(alarm)) : allClear());
+    const unsynchronised = daemon && !daemon.clock_synchronised && h("p.warn", {}, "The clock is not synchronised, so times may be off.");
+    fill(alarms, found.length ? h("ul.list", {}, found.map(alarm)) : allClear(), unsynchronised);
     fill(system, diskCard(), daemon?.receivers.map(receiverCard));
     fill(boxes, store.status.boxes.toSorted((a, b) => b.quiet - a.quiet).map(boxCard));
     boxes.hidden = !boxes.children.length;
@@ -42,7 +43,6 @@ function allClear() {
     {},
     badge("good", "No alarms"),
     daemon && h("span.muted", {}, `Running for ${roughly(now() - daemon.started)}.`),
-    daemon && !daemon.clock_synchronised && h("span.warn", {}, "The clock is not synchronised, so times may be off."),
   );
 }
 
@@ -129,6 +129,7 @@ function coveragePanel(signal) {
       const watched = store.status.daemon || store.status.boxes.length;
       const end = 60 * Math.floor((watched ? knownUntil(station.name) : station.end) / 60);
       const start = Math.max(end - span, 60 * Math.ceil(station.start / 60));
+      if (start >= end) rows.push(h("li", {}, h("b.clip", {}, station.name), h("span.small.muted", {}, "Too little to say.")));
       for (let done = start >= end; !done; ) {
         const [covered] = (await get("coverage", { station: station.name, start, end })).stations;
         if (signal.aborted || chosen !== span) return;
@@ -139,9 +140,9 @@ function coveragePanel(signal) {
   }
 
   load(chosen);
-  every(60, () => load(chosen), signal);
+  every(30, () => load(chosen), signal);
   const legend = h(".legend.row.wrap", { style: { padding: 0 } }, Object.entries(STATES).map(([state, text]) => h(".row", {}, swatch(state), text)));
-  return card("Coverage", h(".segments", {}, buttons), list, legend);
+  return card("Coverage", h(".segments", {}, buttons), list, legend, h("p.small.muted", {}, "In whole minutes, from when each station was first heard."));
 }
 
 function coverageRow({ name, seconds, kept_s, not_listening }) {
@@ -153,7 +154,7 @@ function coverageRow({ name, seconds, kept_s, not_listening }) {
     {},
     h("b.clip", {}, name),
     h(".shares", {}, Object.entries(seconds).map(part)),
-    h("span.small.muted.figures", {}, `${percent(1 - (seconds.not_listening + seconds.no_signal) / total, 1)} heard, ${roughly(kept_s)} kept`),
+    h("span.small.muted.figures", {}, `${percent(1 - (seconds.not_listening + seconds.no_signal) / total, 1)} of ${roughly(total)} heard, ${roughly(kept_s)} kept`),
     reasons.length > 0 && h("p.reasons.small.muted", {}, reasons.join(" · ")),
   );
 }

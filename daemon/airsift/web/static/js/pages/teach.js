@@ -58,7 +58,7 @@ function unsurePanel(station, labelled) {
       labelled();
     };
     const buttons = CLASSES.map((name, i) => button([swatch(name), STATES[name]], () => choose(i)));
-    const score = h("span.muted.figures", { title: "Score" }, signed(chunk.score));
+    const score = h("span.muted.figures", {}, `score ${signed(chunk.score)}`);
     return excerpt(station, chunk, score, h(".segments", {}, buttons));
   };
   const load = async () => {
@@ -130,6 +130,7 @@ function comparison(trained) {
     ),
     hint(`On ${trained.speech_chunks} chunks of speech and ${trained.garbage_chunks} of garbage, cross-validated. In the error, missed speech counts ${trained.miss_cost} times.`),
     trained.objection && h("p.warn", {}, sentence(trained.objection)),
+    !trained.better && !trained.objection && h("p.warn", {}, "It does no better on these labels. Label what the model in use gets wrong."),
   ];
 }
 

@@ -5,6 +5,7 @@ import { shareOf, view } from "./view.js";
 
 const STEPS_S = [5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200, DAY, 2 * DAY, 4 * DAY, 7 * DAY, 14 * DAY];
 const LABEL_PX = 88;
+const CHARACTER_PX = 7.5;
 
 export function drawAxis(element) {
   const wanted = (view.span * LABEL_PX) / element.clientWidth;
@@ -15,7 +16,8 @@ export function drawAxis(element) {
     const wall = t + zoneOffset(t);
     if (wall % step) continue;
     const text = wall % DAY ? (step < 60 ? clock(t) : minute(t)) : date(t);
-    ticks.push(h(wall % DAY ? "span" : "span.major", { style: { left: `${100 * shareOf(t)}%` } }, text));
+    const fits = (1 - shareOf(t)) * element.clientWidth > CHARACTER_PX * (text.length + 1);
+    ticks.push(h(wall % DAY ? "span" : "span.major", { style: { left: `${100 * shareOf(t)}%` } }, fits ? text : "\u00a0"));
   }
   fill(element, ticks.filter((tick) => parseFloat(tick.style.left) >= 0));
 }

@@ -71,8 +71,8 @@ export function paint(canvas, data) {
   }
   for (const { start, duration_s, label } of data.labels) {
     box(start, start + duration_s, LABELS, colours.text, 2);
-    box(start, start + duration_s, [LABELS[0] + LABELS[1] - 3, 3], colours[label], 2);
-    caption(STATES[label], start, start + duration_s, 17, colours.panel, "transparent");
+    box(start, start + duration_s, [LABELS[0] + 2, LABELS[1] - 4], colours[label], 2);
+    caption(STATES[label], start, start + duration_s, LABELS[0] + 11, colours.panel, colours.text);
   }
 }
 

@@ -37,6 +37,7 @@ export function legend() {
     h(".row", {}, "Garbage", h("i.scale"), "Speech"),
     ["dead_air", "no_signal", "not_listening"].map((state) => h(".row", {}, swatch(state), STATES[state])),
     h(".row", {}, h("i.swatch.kept"), "Kept"),
+    h(".row", {}, h("i.swatch.labelled"), "Labelled"),
     h(".row", {}, h("i.swatch.sound"), "Known sound"),
     h(".grow"),
     h("span.mouse-only", {}, "Click to play · drag to select · scroll to zoom · drag the axis to move"),
