@@ -17,7 +17,7 @@ from typing import TypeAlias
 import av
 from av.container import InputContainer
 
-from airsift.decoding import Decoding
+from airsift.decoding import Decoding, packets_duration_s
 from airsift.errors import InputError
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
@@ -91,9 +91,7 @@ def read_audio_file(path: FilePath, progress: Progress = None) -> Iterator[Audio
 def duration_of(path: FilePath) -> float:
     """In seconds. It counts packets, since a header's figure may be stale or a guess."""
     with _opened(path) as container:
-        stream = container.streams.audio[0]
-        ticks = sum(packet.duration or 0 for packet in container.demux(stream))
-        return float(ticks * (stream.time_base or 0))
+        return packets_duration_s(container)
 
 
 def start_of(path: FilePath) -> float:
@@ -125,6 +123,8 @@ def _opened(path: FilePath) -> Iterator[InputContainer]:
             yield opened
     except OSError as error:
         raise InputError(f"cannot read {name} ({error.strerror}): check the path") from error
+    except av.error.PatchWelcomeError as error:  # such as Ogg streams of two kinds in a chain
+        raise InputError(f"cannot read {name} (FFmpeg cannot read all of it): split it") from error
     except (av.FFmpegError, ValueError) as error:
         cause = "it is not audio, or is damaged" if isinstance(error, av.FFmpegError) else error
         raise InputError(f"cannot read {name} ({cause}): check that it plays") from error

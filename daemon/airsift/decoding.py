@@ -4,7 +4,10 @@ packets -> frames -> blocks of floats -> mono -> 22,050 Hz
 """
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import TypeAlias
 
 import av
 import numpy as np
@@ -15,16 +18,20 @@ from airsift_dsp.downmix import Downmix
 from airsift_dsp.resampling import resample
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 
+Packet: TypeAlias = "av.Packet[av.AudioStream]"
+
 _LOWEST_RATE_HZ, _HIGHEST_RATE_HZ = 1_000, 3_072_000
 _LONGEST_PACKET_S = 10  # a damaged packet's length may be damaged too
+_LEAST_HOLE_S = 0.5
+_MAX_RETRIES = 10_000  # each passes over 64 kB of damage
 
 
 class Decoding:
     """Iterate over it for a container's first audio stream, in blocks of about `block_s`.
 
     The rate and the channels may change on the way. A packet that cannot be decoded becomes
-    silence, so that later times stay right. The container's own errors are raised, after all the
-    audio that came before them.
+    silence, and so does a hole that the timestamps show, so that later times stay right. The
+    container's own errors are raised, after all the audio that came before them.
     """
 
     def __init__(self, container: InputContainer, block_s: float = 1.0) -> None:
@@ -44,22 +51,70 @@ class Decoding:
             raise self._error
 
     def _frames(self) -> Iterator[av.AudioFrame | Audio]:
+        holes = _Holes()
         try:
-            for packet in self._container.demux(self._container.streams.audio[0]):
+            for packet in audio_packets(self._container):
                 self.position_bytes = packet.pos or self.position_bytes
+                if hole_s := holes(packet):
+                    yield from self._silence(hole_s)
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
-                    lost_s = float((packet.duration or 0) * (packet.time_base or 0))
-                    lost_s = min(max(lost_s, 0), _LONGEST_PACKET_S)
                     self.bad_packets += 1
-                    self.damaged_s += lost_s
-                    yield np.zeros(round(lost_s * AUDIO_RATE_HZ), np.float32)
+                    yield from self._silence(min(max(_duration_s(packet), 0), _LONGEST_PACKET_S))
                 else:
                     self.good_packets += bool(frames)
                     yield from frames
         except (av.FFmpegError, OSError) as error:
             self._error = error
+
+    def _silence(self, duration_s: float) -> Iterator[Audio]:
+        self.damaged_s += duration_s
+        for left in range(round(duration_s * AUDIO_RATE_HZ), 0, -AUDIO_RATE_HZ):
+            yield np.zeros(min(left, AUDIO_RATE_HZ), np.float32)
+
+
+def audio_packets(container: InputContainer) -> Iterator[Packet]:
+    """Of the first audio stream. In a damaged transport stream, FFmpeg asks to be called again."""
+    for _ in range(_MAX_RETRIES):
+        with suppress(BlockingIOError):
+            yield from container.demux(container.streams.audio[0])
+            return
+    raise ValueError("most of it is damaged")
+
+
+def packets_duration_s(container: InputContainer) -> float:
+    """As `Decoding` would give it, holes included."""
+    holes = _Holes()
+    return sum(holes(packet) + _duration_s(packet) for packet in audio_packets(container))
+
+
+class _Holes:
+    """Gives the seconds that are missing before each packet.
+
+    A timestamp may be damaged too, so a leap counts only if the bytes passed over could hold it.
+    """
+
+    def __init__(self) -> None:
+        self._due_s = math.inf
+        self._position_bytes = 0
+        self._heard_s = self._room_s = 0.0
+
+    def __call__(self, packet: Packet) -> float:
+        if packet.pos and packet.pos != self._position_bytes:  # an Ogg page's packets share one
+            self._room_s = (packet.pos / (self._position_bytes or packet.pos) - 1) * self._heard_s
+            self._position_bytes = packet.pos
+        start_s = self._due_s if packet.pts is None else float(packet.pts * (packet.time_base or 0))
+        leap_s, duration_s = start_s - self._due_s, _duration_s(packet)
+        hole_s = leap_s if _LEAST_HOLE_S < leap_s < 2 * self._room_s else 0.0
+        self._due_s = start_s + duration_s
+        self._heard_s += hole_s + duration_s
+        self._room_s -= hole_s
+        return hole_s
+
+
+def _duration_s(packet: Packet) -> float:
+    return float((packet.duration or 0) * (packet.time_base or 0))
 
 
 def _form(frame: av.AudioFrame | Audio) -> tuple[int, int, str] | None:

@@ -1,3 +1,5 @@
+import os
+
 import numpy as np
 import pytest
 import soundfile
@@ -72,3 +74,13 @@ def test_times_of_day_belong_to_the_day_named(monkeypatch):
     for mistake in ("2h", None, "today"), (None, None, "18:30"), ("25:00", None, None):
         with pytest.raises(InputError, match="Write"):
             time_range(*mistake)
+
+
+@pytest.mark.parametrize("codec", ["wav", "flac"])
+def test_a_recording_that_is_cut_short_is_named_and_nothing_is_written(tmp_path, codec):
+    (audio,) = record(tmp_path, "SS", codec=codec)
+    os.truncate(audio, audio.stat().st_size // 2)
+    said = airsift("export", tmp_path, "-o", tmp_path / "out.wav", code=1).stderr
+    assert said.startswith(str(audio))
+    assert "move it away" in said
+    assert not (tmp_path / "out.wav").exists()

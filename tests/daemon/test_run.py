@@ -75,9 +75,20 @@ def test_a_tuning_error_changes_no_decision(tmp_path):
 def test_real_receiver_noise_is_no_signal(tmp_path):
     capture = needs.shared("captures/nostation_rtl_2048k.cu8")
     receiver = {"source": str(capture), "sample_rate": "2.048M"}
-    airsift("run", write_config(tmp_path, receiver, {"frequency": 100.3}))
+    logged = airsift("run", write_config(tmp_path, receiver, {"frequency": 100.3})).stderr
+    assert "holds no signal for news" in logged
     assert {chunk.state for chunk in entries(tmp_path / "archive", Chunk)} == {State.NO_SIGNAL}
     assert not sidecars(tmp_path / "archive")
+
+
+def test_an_empty_capture_is_called_so(tmp_path):
+    (tmp_path / "air.cu8").touch()
+    assert "no samples" in airsift("run", write_config(tmp_path, {"source": "air.cu8"})).stderr
+
+
+def test_check_refuses_a_file_as_the_storage_folder(tmp_path):
+    (tmp_path / "archive").touch()
+    assert "is a file" in airsift("check", write_config(tmp_path, {}), code=2).stderr
 
 
 def test_a_real_station_is_received(tmp_path):

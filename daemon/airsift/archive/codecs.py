@@ -16,6 +16,8 @@ from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_SAMPLES, Audio
 
 Pcm: TypeAlias = NDArray[np.int16]
 
+DAMAGE_REMEDY = "restore it, or move it away"
+
 _OPUS_RATE_HZ = 24_000  # Opus has no 22,050
 _OPUS_BITS_PER_S = 25_000
 # libFLAC's level 2, of 8: the highest with fixed predictors, which are the cheap ones.
@@ -66,7 +68,8 @@ def read_audio(path: Path, start_s: float = 0.0, end_s: float | None = None) -> 
         try:
             yield from _read(soundfile.SoundFile(file), start_s, end_s)
         except soundfile.LibsndfileError as error:
-            raise OSError(None, f"damaged audio: {error.error_string}", str(path)) from None
+            cause = f"damaged audio ({error.error_string.rstrip('.')}): {DAMAGE_REMEDY}"
+            raise OSError(None, cause, str(path)) from None
 
 
 def _read(sound: soundfile.SoundFile, start_s: float, end_s: float | None) -> Iterator[Pcm]:

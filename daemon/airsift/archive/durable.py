@@ -29,6 +29,8 @@ def replace(path: Path, data: bytes, *, temporary: Path | None = None) -> None:
         temporary.write_bytes(data)
         sync(temporary)
         temporary.replace(path)
+    except OSError as error:  # the temporary name would mean nothing to the user
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         temporary.unlink(missing_ok=True)
     sync(path.parent)

@@ -4,11 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from airsift.archive.codecs import Pcm, check_length, write_audio
+from airsift.archive.codecs import DAMAGE_REMEDY, Pcm, check_length, write_audio
 from airsift.archive.index import Selection
 from airsift.archive.kept import Kept, read_kept
 from airsift.archive.layout import AudioFormat
 from airsift.errors import InputError
+from airsift_dsp.signals import AUDIO_RATE_HZ
+
+_SLACK_S = 0.5
 
 
 def joined_s(parts: Sequence[Kept], within: Selection) -> float:
@@ -26,6 +29,15 @@ def write_joined(
     def blocks() -> Iterator[Pcm]:
         for each in parts:
             with suppress(FileNotFoundError):  # moved away or deleted since it was found
-                yield from read_kept(root, each, within.start, within.end)
+                yield from _whole(root, each, within)
 
     write_audio(target, codec, blocks())
+
+
+def _whole(root: Path, part: Kept, within: Selection) -> Iterator[Pcm]:
+    missing_s = joined_s([part], within)
+    for block in read_kept(root, part, within.start, within.end):
+        missing_s -= len(block) / AUDIO_RATE_HZ
+        yield block
+    if missing_s > _SLACK_S:
+        raise OSError(None, f"cut short: {DAMAGE_REMEDY}", str(part.path(root)))

@@ -64,6 +64,8 @@ def main() -> None:
     except InputError as error:
         print(error, file=sys.stderr)
         sys.exit(2)
+    except KeyboardInterrupt:  # while the commands were loading
+        sys.exit(130)
     except OSError as error:
         print(f"{error.filename or 'airsift'}: {error.strerror or error}", file=sys.stderr)
         sys.exit(1)

@@ -172,6 +172,9 @@ class _Planner:
             if slot.center_hz and slot.rate_hz:
                 low, high = (slot.center_hz + side * reach_hz(slot.rate_hz) for side in (-1, 1))
                 lines.append(f"Receiver {name} covers {megahertz(low)} to {megahertz(high)}.")
+        if set(receivers) <= set(self._files):
+            lines.append("Correct the frequency, or the capture's `center` and `sample_rate`.")
+            return self._error(["stations", stations[0], "frequency"], "\n".join(lines))
         lines.append(f"These stations need {len(groups)} dongle{'s' * (len(groups) > 1)}:")
         for number, frequencies in enumerate(groups, 1):
             names = [name for name, f in self._frequencies.items() if f in frequencies]

@@ -50,6 +50,11 @@ class Receipt(msgspec.Struct, frozen=True, kw_only=True):
     def audio_files(self, root: Path) -> list[Path]:
         return [layout.station_folder(root, self.method.station) / name for name in self.recordings]
 
+    def stands(self, root: Path) -> bool:
+        """It went in whole, and the user has not deleted all of it since."""
+        timelines = (timeline.path_of(root, self.method.station, each.day) for each in self.lines)
+        return self.whole and any(path.exists() for path in timelines)
+
     def label_file(self, root: Path) -> Path:
         name = f"{layout.folder_name(self.name)}.txt"
         return layout.station_folder(root, self.method.station) / name
@@ -62,7 +67,7 @@ class Ledger:
     """For the one process that holds the archive's claim."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self._folder = root, layout.own_folder(root) / "sifted"
+        self.root, self._folder = root, layout.own_folder(root) / "sifted"
         durable.make_folder(root, self._folder)
         self.receipts = {path.stem: _read(path) for path in self._folder.glob("*.receipt")}
 
@@ -86,7 +91,7 @@ class Ledger:
             receipt, kept_s=kept_s, recordings=recordings, lines=lines
         )
         self._write(source, receipt)
-        paths = [timeline.append(self._root, station, day, days[day]) for day in days]
+        paths = [timeline.append(self.root, station, day, days[day]) for day in days]
         for old, new in moves:
             old.rename(new)
         for path in paths:
@@ -102,7 +107,7 @@ class Ledger:
         for beside in sorted(layout.station_folder(staged, station).glob("*/*.json")):
             sidecar = read_sidecar(beside)
             assert sidecar, "the job wrote it"
-            folder = layout.day_folder(self._root, station, beside.parent.name)
+            folder = layout.day_folder(self.root, station, beside.parent.name)
             suffixes = (f".{sidecar.codec}", ".json")
             stem = next(
                 stem
@@ -118,19 +123,19 @@ class Ledger:
         """Spares what the user has starred, noted or edited, and their labels in the timeline."""
         folders = set()
         for audio, id_ in zip(
-            receipt.audio_files(self._root), receipt.recordings.values(), strict=True
+            receipt.audio_files(self.root), receipt.recordings.values(), strict=True
         ):
             folders.add(audio.parent)
             _remove_recording(audio, id_)
         for lines in receipt.lines:
-            path = timeline.path_of(self._root, receipt.method.station, lines.day)
+            path = timeline.path_of(self.root, receipt.method.station, lines.day)
             folders.add(path.parent)
             with suppress(FileNotFoundError):
                 _remove_lines(path, lines)
         with suppress(FileNotFoundError):
-            if receipt.label_file(self._root).read_bytes() == receipt.labels():
-                receipt.label_file(self._root).unlink()
-        for folder in [*folders, layout.station_folder(self._root, receipt.method.station)]:
+            if receipt.label_file(self.root).read_bytes() == receipt.labels():
+                receipt.label_file(self.root).unlink()
+        for folder in [*folders, layout.station_folder(self.root, receipt.method.station)]:
             with suppress(OSError):  # unless it is empty
                 folder.rmdir()
 

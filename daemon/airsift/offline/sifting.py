@@ -122,7 +122,8 @@ def _due(
             codec=options.codec,
             padding=options.padding,
         )
-        if not (earlier and earlier.whole and (earlier.stamp, earlier.method) == (stamp, method)):
+        done = earlier and earlier.stands(ledger.root) and (earlier.stamp, earlier.method)
+        if done != (stamp, method):
             order = Order(staging, source, method, earlier.opening if earlier else None)
             yield path, _Input(name, stamp, order)
 

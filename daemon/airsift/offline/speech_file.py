@@ -31,6 +31,7 @@ class SpeechFile:
     def write(self, receipts: Sequence[Receipt]) -> None:
         check_length(self._codec, sum(receipt.kept_s for receipt in receipts))
         recordings = [path for receipt in receipts for path in receipt.audio_files(self._root)]
+        recordings = [path for path in recordings if path.exists()]  # less what was weeded out
         part = self.path.with_name(f".{self._mark.stem}.part")
         try:
             write_audio(part, self._codec, (pcm for path in recordings for pcm in read_audio(path)))
@@ -38,6 +39,8 @@ class SpeechFile:
             with self._mark.open("a") as marks:
                 print(sha256_of(part), file=marks)
             part.replace(self.path)
+        except PermissionError as error:
+            raise OSError(error.errno, error.strerror, str(self.path)) from None
         finally:
             part.unlink(missing_ok=True)
 

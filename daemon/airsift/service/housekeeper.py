@@ -95,4 +95,4 @@ class Housekeeper:
 def _report(deleted: list[Recording], why: str) -> None:
     if deleted:
         megabytes = sum(recording.size_bytes for recording in deleted) / 1e6
-        log.info("Deleted %d recordings, %.0f MB (%s)", len(deleted), megabytes, why)
+        log.info("Recordings deleted: %d, of %.0f MB (%s)", len(deleted), megabytes, why)

@@ -22,12 +22,11 @@ from airsift_dsp.fm.receiver import Receiver
 log = logging.getLogger(__name__)
 
 _RETRY_S = (0.5, 30.0)
-_RETRY_SHARE = 1 / 8  # of the outage so far: quick after a glitch, gentle on a dead dongle
 _MENDED_S = 10.0  # a stream that fails sooner belongs to the same outage
 _FAILURES_BEFORE_RECOVERY = 5
 _RECOVERY_INTERVAL_S = 300.0
 _RECOVERY_TIMEOUT_S = 30.0
-_GAP_ENTRY_S = 60.0  # how often a lasting outage is written to the timeline
+_GAP_ENTRY_S = (2.0, 60.0)  # how often an outage is written to the timeline: less, as it lasts
 
 
 class Listener:
@@ -91,7 +90,8 @@ class Listener:
     def _run(self) -> None:
         source = self.plan.source
         if not isinstance(source, Stream) and (start := source.start) is not None:
-            self._attempt(lambda: self._replay(source, start))
+            if self._attempt(lambda: self._replay(source, start)) and not self._stop.is_set():
+                self._report_silence()
             self._state = "ended"
             return
         self._write_gap(time.time())
@@ -104,9 +104,9 @@ class Listener:
                 failures, outage_began = 0, now
             if (failures := failures + 1) >= _FAILURES_BEFORE_RECOVERY:
                 self._recover(now)
-            if now - self._gap_written_at > _GAP_ENTRY_S:
+            if now - self._gap_written_at > _as_it_lasts(now - outage_began, *_GAP_ENTRY_S):
                 self._write_gap(time.time())
-            self._stop.wait(min(max((now - outage_began) * _RETRY_SHARE, _RETRY_S[0]), _RETRY_S[1]))
+            self._stop.wait(_as_it_lasts(now - outage_began, *_RETRY_S))
             self._restarts += 1
         if self._state == "down":
             self._write_gap(time.time())
@@ -145,6 +145,15 @@ class Listener:
                     if (samples := feed.read()) is None:
                         return
                     self._receive(samples)
+
+    def _report_silence(self) -> None:
+        if not self._offset_s:
+            self._log.warning("%s holds no samples", self.plan.source)
+        elif silent := [monitor.name for monitor in self.monitors if not monitor.had_carrier]:
+            self._log.warning(
+                "%s holds no signal for %s: check its `center`, `sample_rate` and `format`",
+                *(self.plan.source, ", ".join(silent)),
+            )
 
     def _listen(self) -> None:
         clock = LiveClock(0)
@@ -202,3 +211,8 @@ class Listener:
             event = {"event": "recovery", "receiver": self.name, "problem": self._problem}
             run_command(self.recovery_command, event, _RECOVERY_TIMEOUT_S)
             self.turned_at = time.monotonic()
+
+
+def _as_it_lasts(outage_s: float, shortest_s: float, longest_s: float) -> float:
+    """An eighth of the outage so far: quick after a glitch, gentle on a dead dongle."""
+    return min(max(outage_s / 8, shortest_s), longest_s)

@@ -24,6 +24,7 @@ class Monitor:
         self.station = Station(name, settings, RecordedClock(0))
         self.taps: tuple[Callable[[Audio], None], ...] = ()
         """Each gets the audio as it arrives, on the receiver's thread, and must return at once."""
+        self.had_carrier = False
         self._deliver = deliver
         self._listening = False
         self._reception: Reception | None = None
@@ -40,6 +41,7 @@ class Monitor:
             tap(heard.audio)
         if heard.receptions:
             self._reception = heard.receptions[-1]
+            self.had_carrier |= any(each.carrier for each in heard.receptions)
         self.station.rds = _rds_of(heard.station_info) if heard.station_info else None
         self._pass_on(self.station(heard.audio, heard.receptions))
 

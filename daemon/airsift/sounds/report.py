@@ -25,13 +25,13 @@ def read_airings(
     No stations or no names means all. Sounds that have since been removed are among them.
     """
     wanted = {layout.comparable(name.strip()) for name in names}
-    found = [
+    found = {  # a capture that was run twice has left each airing twice
         (station, airing)
         for station in dict.fromkeys(stations or layout.stations(root))
         for day in layout.days(root, station, start, end)
         for airing in _airings_of(root, station, day)
         if start <= airing.start < end and (not wanted or layout.comparable(airing.name) in wanted)
-    ]
+    }
     return sorted(found, key=lambda each: (layout.comparable(each[1].name), each[0], each[1].start))
 
 

@@ -176,3 +176,19 @@ def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
     tagged = ffmpeg(plain, tmp_path / "b.wav", "-metadata", latin_title)
     assert b"caf\xe9" in tagged.read_bytes()
     assert error_db(read(tagged), tone()) < -60
+
+
+@pytest.mark.parametrize("suffix", ["flac", "ogg", "ts"])
+def test_a_hole_becomes_silence_and_leaves_later_times_right(tmp_path, caplog, suffix):
+    audio = np.random.default_rng(0).normal(0, 0.05, 60 * AUDIO_RATE_HZ)
+    audio[50 * AUDIO_RATE_HZ :] *= 4
+    path = ffmpeg(write(tmp_path / "a.wav", audio), tmp_path / f"b.{suffix}")
+    data = bytearray(path.read_bytes())
+    data[len(data) // 3 : len(data) // 2] = bytes(len(data) // 2 - len(data) // 3)
+    path.write_bytes(data)
+    heard = read(path)
+    assert np.argmax(np.abs(heard[40 * AUDIO_RATE_HZ :]) > 0.4) / AUDIO_RATE_HZ == pytest.approx(
+        10, abs=0.3
+    )
+    assert duration_of(path) == pytest.approx(60, abs=0.3)
+    assert f"{path} is damaged or cut short" in caplog.text

@@ -57,6 +57,17 @@ def test_it_also_writes_one_speech_file_and_labels(tmp_path, root, sift):
     assert texts == ("speech", "speech")
 
 
+def test_weeded_recordings_stay_away_and_a_deleted_station_is_sifted_again(tmp_path, root, sift):
+    sift(path := write(tmp_path / "a.wav", SHOW))
+    first, second = sorted(root.glob("a/*/*.flac"))
+    first.unlink()
+    sift(path, "--speech-file", tmp_path / "talk.flac")
+    np.testing.assert_array_equal(pcm(tmp_path / "talk.flac"), pcm(second))
+    shutil.rmtree(root / "a")
+    sift(path)
+    assert [sidecar["path"] for sidecar in sidecars(root)] == [first, second]
+
+
 def test_the_speech_file_never_replaces_another(tmp_path, sift):
     before = (path := write(tmp_path / "a.wav", "SS")).read_bytes()
     with pytest.raises(InputError, match="exists"):

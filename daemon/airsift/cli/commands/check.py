@@ -1,5 +1,6 @@
 """`airsift check`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,9 @@ def check(config: ConfigArgument = DEFAULT_CONFIG) -> None:
     from airsift.models.store import load_model
 
     plan = load_plan(config)
-    stations = plan.config.stations
+    stations, root = plan.config.stations, plan.config.storage.path
+    if file := next(filter(os.path.isfile, (root, *root.parents)), None):
+        raise InputError(f"{config}: storage.path: {file} is a file. Name a folder")
     for path in {station.model for station in stations.values() if station.model}:
         load_model(path)
     warnings = [*plan.warnings(), *_check_password(plan.config, config)]

@@ -79,7 +79,10 @@ def train(
 
     examples = examples_of(sources.score(origin))
     if len(examples.speech) and examples.speech.all() and not station:
-        raise InputError("only speech is labelled. Label garbage too, or add --unlabelled garbage")
+        raise InputError(
+            "only speech is labelled, and digital silence teaches nothing. "
+            "Label garbage too, or add --unlabelled garbage"
+        )
     training = fitting.train(examples, old, output.stem, base=base, aim=wanted)
     _report(training, old.id)
     if training.objection and not force:
