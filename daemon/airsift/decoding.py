@@ -64,6 +64,8 @@ class Decoding:
                     yield from self._silence(min(max(_duration_s(packet), 0), _LONGEST_PACKET_S))
                 else:
                     self.good_packets += bool(frames)
+                    if not packet.duration:  # what FLAC's parser has gathered across damage
+                        holes.allow(sum(frame.samples / frame.sample_rate for frame in frames))
                     yield from frames
         except (av.FFmpegError, OSError) as error:
             self._error = error
@@ -111,6 +113,10 @@ class _Holes:
         self._heard_s += hole_s + duration_s
         self._room_s -= hole_s
         return hole_s
+
+    def allow(self, duration_s: float) -> None:
+        """The last packet held this much more than it stated."""
+        self._due_s += duration_s
 
 
 def _duration_s(packet: Packet) -> float:

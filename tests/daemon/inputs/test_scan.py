@@ -52,7 +52,7 @@ def test_a_capture_gives_json_and_a_config_that_is_never_overwritten(capture, tm
         "fm-99.45",
         "fm-100.45",
     ]
-    assert "never overwritten" in airsift("scan", "-o", "a.yaml", code=2, cwd=tmp_path).stderr
+    assert "a.yaml exists" in airsift("scan", "-o", "a.yaml", code=2, cwd=tmp_path).stderr
 
     (tmp_path / "airsift.yaml").write_text("mine")
     assert "off by about +60 ppm" in airsift("scan", *options, cwd=tmp_path).stdout
