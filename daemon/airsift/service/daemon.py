@@ -117,7 +117,7 @@ class Daemon:
 
     def tick(self) -> Status:
         """Raises and clears alarms."""
-        faults = dict(faults_of(self.status(), self.plan.config.stations))
+        faults = dict(faults_of(status := self.status(), self.plan.config.stations))
         if self.refusal:
             faults["config", "reload"] = f"the old config stays in use: {self.refusal}"
         for companion in self.companions:
@@ -132,7 +132,7 @@ class Daemon:
             )
             details = msgspec.structs.asdict(alarm) | {"since": iso_time(alarm.since)}
             self._hook.send({"event": "alarm", "state": state, **details})
-        return self.status()
+        return msgspec.structs.replace(status, alarms=self._alarms.raised)
 
     def status(self) -> Status:
         listeners = list(self._listeners.values())
