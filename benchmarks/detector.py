@@ -22,9 +22,9 @@ from airsift_dsp.augment import channels, levels
 from airsift_dsp.augment.air import over_the_air
 from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_S, CHUNK_SAMPLES
 from airsift_dsp.speech.detector import Detector
+from airsift_dsp.speech.frames import HOP_SAMPLES
 from airsift_dsp.speech.gate import Gate, Vote
 from airsift_dsp.speech.rates import at_threshold, equal_error_rate
-from airsift_dsp.speech.spectrogram import HOP_SAMPLES
 from benchmarks.programmes import programmes
 
 PEER_RATE_HZ = 16_000

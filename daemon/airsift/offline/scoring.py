@@ -12,9 +12,10 @@ from airsift.audio_files import Progress, read_audio_file
 from airsift.errors import InputError
 from airsift.models.store import load_model
 from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_S, CHUNK_SAMPLES, Audio
-from airsift_dsp.speech.detector import Detector, Scored
+from airsift_dsp.speech.detector import Detector
 from airsift_dsp.speech.gate import Gate, Verdict, Vote
 from airsift_dsp.speech.model import Model
+from airsift_dsp.stages import through
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,17 +42,11 @@ class Chunk:
 
 def score_blocks(blocks: Iterable[Audio], model: Model) -> Iterator[Chunk]:
     before = None
-    for number, scored in enumerate(_detect(blocks, Detector(model))):
+    for number, scored in enumerate(through(Detector(model), blocks)):
         times = number * CHUNK_S, len(scored.audio) / AUDIO_RATE_HZ
         chunk = Chunk(*times, scored.score, tuple(scored.experts.tolist()))
         yield Chunk(*times, before.score, before.experts) if before and chunk.is_remnant else chunk
         before = chunk
-
-
-def _detect(blocks: Iterable[Audio], detector: Detector) -> Iterator[Scored]:
-    for audio in blocks:
-        yield from detector(audio)
-    yield from detector.flush()
 
 
 def verdicts(chunks: Iterable[Chunk], *, padding: bool, threshold: float = 0.0) -> list[Verdict]:

@@ -8,7 +8,6 @@ import logging
 import os
 import secrets
 import zlib
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,13 +17,14 @@ from airsift.archive import layout
 from airsift.archive.layout import AudioFormat
 from airsift.archive.publish import publish
 from airsift.archive.recorder import Recorder
-from airsift.archive.spool import Decided, read_spool, spools
+from airsift.archive.spool import read_spool, spools
 from airsift.archive.timeline import State
 from airsift.audio_files import Progress, read_audio_file, start_of
 from airsift.offline.scoring import job_model, join_stretches
 from airsift.pipeline.clock import RecordedClock
 from airsift.pipeline.station import Settings, Station
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
+from airsift_dsp.stages import through
 
 log = logging.getLogger(__name__)
 
@@ -84,7 +84,7 @@ def stage(order: Order, _path: str, progress: Progress) -> Staged:
     station = Station(method.station, Settings(model, source=source, padding=method.padding), clock)
     recorder = Recorder(root, method.station, finished=lambda: _publish(root, method))
     witness, speech = _Witness(order.earlier), []
-    for decided in _decide(station, map(witness, read_audio_file(order.source, progress))):
+    for decided in through(station, map(witness, read_audio_file(order.source, progress))):
         recorder.add(decided, _SPLIT_AFTER_S)
         if decided.chunk.state is State.SPEECH:
             speech.append((decided.offset_s, decided.offset_s + decided.chunk.duration_s))
@@ -93,12 +93,6 @@ def stage(order: Order, _path: str, progress: Progress) -> Staged:
         log.error("Kept what could not be scored in %s: %s", source, station.problem)
     duration_s = witness.heard.samples / AUDIO_RATE_HZ
     return Staged(root, witness.opening, witness.continues, duration_s, join_stretches(speech))
-
-
-def _decide(station: Station, blocks: Iterable[Audio]) -> Iterator[Decided]:
-    for audio in blocks:
-        yield from station(audio)
-    yield from station.flush()
 
 
 def _publish(root: Path, method: Method) -> None:

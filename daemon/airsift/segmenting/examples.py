@@ -5,11 +5,11 @@ from collections.abc import Iterable
 import numpy as np
 
 from airsift_dsp.layers.features import SECOND_PASS_COLUMNS, features_by_chunk
-from airsift_dsp.layers.mfcc import HOP_SAMPLES, Features
+from airsift_dsp.layers.mfcc import Features
 from airsift_dsp.layers.sharpen import Pieces
 from airsift_dsp.layers.stretches import Layers, classes_at
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
-from airsift_dsp.speech.frames import FrameClass
+from airsift_dsp.speech.frames import HOP_SAMPLES, FrameClass
 
 _PIECE_HOPS = 264
 PIECE_S = _PIECE_HOPS * HOP_SAMPLES / AUDIO_RATE_HZ

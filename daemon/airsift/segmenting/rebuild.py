@@ -17,7 +17,7 @@ from airsift.training.recipe.marks import MUSIC, NARROW, NOISE, SPEECH
 from airsift.training.recipe.programme import RUNNING_ORDER, Item, Programme, assemble
 from airsift.training.recipe.split import hold_out
 from airsift_dsp.layers.stretches import Layers
-from airsift_dsp.speech.spectrogram import HOP_RATE_HZ
+from airsift_dsp.speech.frames import HOP_RATE_HZ
 
 _RUNNING_ORDER = RUNNING_ORDER | {Item.TALK_IN_NOISE: 0.18, Item.MUSIC: 0.24}
 # Short programmes of short items meet more voices, beds and stations for the same work.

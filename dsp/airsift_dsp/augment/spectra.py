@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 
 from airsift_dsp.kernels.jit import kernel
-from airsift_dsp.speech.spectrogram import BANDS, CENTRES_HZ, HOP_RATE_HZ, Mel, mel_power
+from airsift_dsp.speech.frames import HOP_RATE_HZ
+from airsift_dsp.speech.spectrogram import BANDS, CENTRES_HZ, Mel, mel_power
 
 _OCTAVES = np.log2(CENTRES_HZ / 700)
 _GROUP_BANDS = 20  # the compressor's four bands

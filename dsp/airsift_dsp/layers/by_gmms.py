@@ -14,11 +14,11 @@ from airsift_dsp.layers.decoder import Decoder, Penalties, to_layers
 from airsift_dsp.layers.features import FIRST_PASS_COLUMNS, SECOND_PASS_COLUMNS, features_by_chunk
 from airsift_dsp.layers.gmm import Gmm
 from airsift_dsp.layers.levels import favour_silence, frame_levels_dbfs
-from airsift_dsp.layers.mfcc import HOPS_PER_FRAME, Features
+from airsift_dsp.layers.mfcc import Features
 from airsift_dsp.layers.stretches import Layers
 from airsift_dsp.layers.viterbi import Scores
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
-from airsift_dsp.speech.frames import FrameClass
+from airsift_dsp.speech.frames import HOPS_PER_FRAME, FrameClass
 
 PENALTIES = Penalties(switch=15, background=15)
 

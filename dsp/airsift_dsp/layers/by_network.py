@@ -1,6 +1,6 @@
 """Layers from the frame outputs of the detector's network."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
 from airsift_dsp.speech.detector import Detector
 from airsift_dsp.speech.frames import FrameClass
 from airsift_dsp.speech.model import Model
+from airsift_dsp.stages import through
 
 PENALTIES = Penalties(switch=10, background=20)
 CLEAN_LEAD = 0.3
@@ -23,14 +24,7 @@ _UNJUDGED = 1000 * _ONLY[FrameClass.SILENCE]
 
 def segment_by_network(blocks: Iterable[Audio], model: Model) -> Layers:
     """`blocks` may be of any size. `model` must have a network."""
-
-    def chunks() -> Iterator[tuple[Audio, Scores | None]]:
-        detector = Detector(model)
-        for block in blocks:
-            yield from ((scored.audio, scored.frames) for scored in detector(block))
-        yield from ((scored.audio, scored.frames) for scored in detector.flush())
-
-    return layers_from_frames(chunks())
+    return layers_from_frames((s.audio, s.frames) for s in through(Detector(model), blocks))
 
 
 def layers_from_frames(

@@ -10,17 +10,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import scipy.ndimage
 
-from airsift_dsp.layers.mfcc import (
-    COEFFICIENTS,
-    HOP_SAMPLES,
-    HOPS_PER_FRAME,
-    WINDOW_SAMPLES,
-    Features,
-    derivative,
-    mfcc,
-)
+from airsift_dsp.layers.mfcc import COEFFICIENTS, Features, derivative, mfcc
+from airsift_dsp.mel import WINDOW_SAMPLES
 from airsift_dsp.signals import CHUNK_SAMPLES, Audio
-from airsift_dsp.speech.frames import SAMPLES_PER_FRAME
+from airsift_dsp.speech.frames import HOP_SAMPLES, HOPS_PER_FRAME, SAMPLES_PER_FRAME
 
 FIRST_PASS_COLUMNS = 3 * 6
 SECOND_PASS_COLUMNS = 3 * COEFFICIENTS

@@ -8,6 +8,10 @@ FRAMES_PER_CHUNK = 55
 SAMPLES_PER_FRAME = CHUNK_SAMPLES // FRAMES_PER_CHUNK
 FRAME_RATE_HZ = AUDIO_RATE_HZ / SAMPLES_PER_FRAME
 
+HOPS_PER_FRAME = 6
+HOP_SAMPLES = SAMPLES_PER_FRAME // HOPS_PER_FRAME
+HOP_RATE_HZ = AUDIO_RATE_HZ / HOP_SAMPLES
+
 
 class FrameClass(IntEnum):
     """The columns of the frame outputs. The two silences are pauses in talk, or dead air."""

@@ -1,8 +1,4 @@
-"""The network's input, in training and on air alike: power in 80 mel bands, every 15 ms.
-
-The 46 ms window resolves the harmonics of a voice below 1 kHz, whose steadiness tells song from
-talk. The bands stop at 7.6 kHz, so that a recording's sampling rate says nothing of its class.
-"""
+"""The network's input, in training and on air alike: power in 80 mel bands, every 15 ms."""
 
 from typing import TypeAlias
 
@@ -12,25 +8,16 @@ from numpy.typing import NDArray
 from airsift_dsp.kernels.fft import fft, rows, twiddles
 from airsift_dsp.kernels.jit import kernel
 from airsift_dsp.kernels.simd import LANES, aligned_zeros, load, splat, store, transpose
-from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
-from airsift_dsp.speech.frames import SAMPLES_PER_FRAME
+from airsift_dsp.mel import WINDOW, WINDOW_SAMPLES, edges_hz, triangles
+from airsift_dsp.signals import Audio
+from airsift_dsp.speech.frames import HOP_SAMPLES, HOPS_PER_FRAME, SAMPLES_PER_FRAME
 
 Mel: TypeAlias = NDArray[np.float32]
 """Power, a row a hop and a column a band."""
 
 BANDS = 80
-HOPS_PER_FRAME = 6
-HOP_SAMPLES = SAMPLES_PER_FRAME // HOPS_PER_FRAME
-HOP_RATE_HZ = AUDIO_RATE_HZ / HOP_SAMPLES
-WINDOW_SAMPLES = 1024
-_WINDOW = np.hanning(WINDOW_SAMPLES + 1)[:-1].astype(np.float32)
-
-_EDGES_HZ = np.geomspace(700 + 40, 700 + 7600, BANDS + 2) - 700  # even steps in mel
-CENTRES_HZ = _EDGES_HZ[1:-1]
-BIN_HZ = np.fft.rfftfreq(WINDOW_SAMPLES, 1 / AUDIO_RATE_HZ)
-TRIANGLES = np.array(
-    [np.interp(BIN_HZ, _EDGES_HZ[band : band + 3], [0, 1, 0]) for band in range(BANDS)], np.float32
-)
+CENTRES_HZ = edges_hz(BANDS)[1:-1]
+TRIANGLES = triangles(BANDS)
 _SPANS = np.array([np.flatnonzero(row)[[0, -1]] + [0, 1] for row in TRIANGLES], np.int64)
 
 # A real transform is a complex one of half the size, with the odd samples as imaginary parts.
@@ -60,7 +47,7 @@ def _transform(
         for n in range(0, WINDOW_SAMPLES, LANES):
             transpose(audio, hop * HOP_SAMPLES + n, HOP_SAMPLES, batch, n * LANES, LANES)
         for n in range(WINDOW_SAMPLES):
-            store(batch, n * LANES, load(batch, n * LANES) * _WINDOW[n])
+            store(batch, n * LANES, load(batch, n * LANES) * WINDOW[n])
         fft(batch, turns)
         for k in range(len(_BINS)):
             up, down, turn = _ROWS[0, k], _ROWS[1, k], _FINE_TURNS[k]

@@ -11,8 +11,8 @@ from airsift.training.recipe.programme import Item, assemble, make_item, mark
 from airsift.training.recipe.scenes import Mixer
 from airsift.training.recipe.split import hold_out
 from airsift_dsp.signals import AUDIO_RATE_HZ, CHUNK_SAMPLES
-from airsift_dsp.speech.frames import FrameClass
-from airsift_dsp.speech.spectrogram import HOP_RATE_HZ, mel_power
+from airsift_dsp.speech.frames import HOP_RATE_HZ, FrameClass
+from airsift_dsp.speech.spectrogram import mel_power
 from tests.support import needs
 from tests.support.voices import demo_audio, tone
 

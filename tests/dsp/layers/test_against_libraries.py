@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from airsift_dsp import mel
 from airsift_dsp.layers import mfcc
 from airsift_dsp.layers.error_time import error_time
 from airsift_dsp.layers.gmm import Gmm
@@ -26,8 +27,8 @@ def test_mfcc_agree_with_librosa():
         hop_length=mfcc.HOP_SAMPLES,
         center=False,
         n_mels=mfcc.BANDS,
-        fmin=mfcc.LOWEST_HZ,
-        fmax=mfcc.HIGHEST_HZ,
+        fmin=mel.LOWEST_HZ,
+        fmax=mel.HIGHEST_HZ,
         htk=True,
         norm=None,
     )

@@ -6,10 +6,10 @@ import pytest
 from airsift_dsp.layers.by_gmms import Gmms, segment_by_gmms
 from airsift_dsp.layers.features import features_by_chunk
 from airsift_dsp.layers.gmm import Gmm
-from airsift_dsp.layers.mfcc import HOP_SAMPLES, mfcc
+from airsift_dsp.layers.mfcc import mfcc
 from airsift_dsp.layers.sharpen import sharpen
 from airsift_dsp.signals import CHUNK_SAMPLES
-from airsift_dsp.speech.frames import FrameClass
+from airsift_dsp.speech.frames import HOP_SAMPLES, FrameClass
 from tests.support.streams import cuts
 
 

@@ -12,7 +12,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from airsift.training.recipe.marks import TALK, frame_classes
 from airsift.training.recipe.network import CHUNK_HOPS, Network
 from airsift.training.recipe.scenes import Mixer, Scene
-from airsift_dsp.speech.spectrogram import HOPS_PER_FRAME
+from airsift_dsp.speech.frames import HOPS_PER_FRAME
 
 _BATCH_CHUNKS = 24
 # Short examples give more variety for the same work; the long ones teach the full context.

@@ -6,8 +6,8 @@ import numpy as np
 import scipy.ndimage
 from numpy.typing import NDArray
 
-from airsift_dsp.speech.frames import FrameClass
-from airsift_dsp.speech.spectrogram import CENTRES_HZ, HOP_RATE_HZ, Mel
+from airsift_dsp.speech.frames import HOP_RATE_HZ, FrameClass
+from airsift_dsp.speech.spectrogram import CENTRES_HZ, Mel
 
 Marks: TypeAlias = NDArray[np.uint8]
 

@@ -18,8 +18,9 @@ import onnx
 import torch
 from torch import Tensor, nn
 
-from airsift_dsp.speech.frames import FRAMES_PER_CHUNK, FrameClass
-from airsift_dsp.speech.spectrogram import BANDS, BIN_HZ, HOPS_PER_FRAME, TRIANGLES
+from airsift_dsp.mel import BIN_HZ
+from airsift_dsp.speech.frames import FRAMES_PER_CHUNK, HOPS_PER_FRAME, FrameClass
+from airsift_dsp.speech.spectrogram import BANDS, TRIANGLES
 
 CHUNK_HOPS = FRAMES_PER_CHUNK * HOPS_PER_FRAME
 _WIDTH = 96

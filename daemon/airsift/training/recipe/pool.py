@@ -25,7 +25,8 @@ from airsift_dsp.augment.air import over_the_air
 from airsift_dsp.augment.levels import at_level
 from airsift_dsp.augment.noises import ambience
 from airsift_dsp.signals import AUDIO_RATE_HZ
-from airsift_dsp.speech.spectrogram import HOP_RATE_HZ, Mel, mel_power
+from airsift_dsp.speech.frames import HOP_RATE_HZ
+from airsift_dsp.speech.spectrogram import Mel, mel_power
 
 SONG, CROWD, AMBIENCE, HISS, PROGRAMME = "song", "crowd", "ambience", "hiss", "programme"
 """What the pool holds beside each `Kind` of recording."""

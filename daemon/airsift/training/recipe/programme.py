@@ -25,8 +25,8 @@ from airsift.training.recipe.marks import (
 )
 from airsift_dsp.augment.levels import at_level
 from airsift_dsp.signals import AUDIO_RATE_HZ, Audio
-from airsift_dsp.speech.frames import FRAME_RATE_HZ, SAMPLES_PER_FRAME
-from airsift_dsp.speech.spectrogram import HOP_RATE_HZ, HOP_SAMPLES, mel_power
+from airsift_dsp.speech.frames import FRAME_RATE_HZ, HOP_RATE_HZ, HOP_SAMPLES, SAMPLES_PER_FRAME
+from airsift_dsp.speech.spectrogram import mel_power
 
 
 class Item(Enum):

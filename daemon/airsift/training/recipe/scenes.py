@@ -10,7 +10,8 @@ from airsift.training.recipe.corpus import Kind
 from airsift.training.recipe.marks import MUSIC, NARROW, NOISE, SPEECH, TALK, UNCLEAR, Marks
 from airsift.training.recipe.pool import AMBIENCE, CROWD, HISS, PROGRAMME, SONG, Pool
 from airsift_dsp.augment import spectra
-from airsift_dsp.speech.spectrogram import BANDS, HOP_RATE_HZ, Mel
+from airsift_dsp.speech.frames import HOP_RATE_HZ
+from airsift_dsp.speech.spectrogram import BANDS, Mel
 
 _NARROW_BELOW_HZ = 3800
 _UNCLEAR_WITHIN_DB = 24
