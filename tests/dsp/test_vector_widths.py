@@ -41,3 +41,10 @@ def test_machines_with_other_vectors_hear_the_same(tmp_path):
         # Rounding in the transmitter moves a few samples of the capture by one step.
         assert np.std(narrow["audio"] - wide["audio"]) < 2e-3 * narrow["audio"].std()
         np.testing.assert_allclose(narrow["mel"], wide["mel"], atol=2e-3 * narrow["mel"].max())
+
+
+def test_code_for_any_processor_does_not_depend_on_this_one():
+    pretending_avx512 = PROGRAM.partition("assert")[0] + "print(LANES)"
+    env = os.environ | {"NUMBA_CPU_NAME": "generic"}
+    printed = subprocess.check_output([sys.executable, "-c", pretending_avx512, "16"], env=env)
+    assert int(printed) == 8

@@ -15,14 +15,22 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir  # type: ignore[import-untyped]
 from numba import extending
-from numba.core import cgutils, types
+from numba.core import cgutils, config, types
 from numpy.typing import NDArray
 
 WIDEST = 16
 """Sizes that shape a result are multiples of this, so that machines differ only in rounding."""
 
+
+def _targets_avx512() -> bool:
+    """By what numba compiles for, which is also what it files its cache under."""
+    if (stated := config.CPU_FEATURES) is not None:  # type: ignore[attr-defined]
+        return "+avx512f" in stated
+    return bool(binding.get_host_cpu_features().get("avx512f"))
+
+
 # Vectors of two registers each would not leave enough for one butterfly of the FFT.
-LANES = WIDEST if binding.get_host_cpu_features().get("avx512f") else 8
+LANES = WIDEST if _targets_avx512() else 8
 
 _LARGEST = 1e8  # a sum of fourth powers of this still fits a float32
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
