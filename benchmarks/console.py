@@ -18,13 +18,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 
 from airsift.archive import coverage, layout
 from airsift.archive.layout import DAY_S
 from airsift.config.load import load_config
+from airsift.demo.band import clip
+from airsift_dsp.signals import AUDIO_RATE_HZ
 from benchmarks.daemon import configure, write_air
 from benchmarks.year import STATIONS, build
+from tests.support.archives import decide, store
 from tests.support.cli import AIRSIFT, Running
 from tests.support.dongle import FakeDongle
 
@@ -40,6 +44,8 @@ CLIENTS, BUSY_S = 10, 40
 # Linux shares the CPU out by session, and a real daemon is not in that of its clients.
 _IN_OWN_SESSION = ["setsid", *AIRSIFT]
 END = time.time() - DAY_S / 3
+# The year's audio files are stand-ins, so clients export from a recording of full length.
+TALK, TALK_S, EXPORT_S = "talk", 900, 300
 
 
 def view(client, end, span_s):
@@ -81,8 +87,9 @@ def busy_client(url, seed):
             view(client, end, rng.choice(list(VIEWS.values())))
             listed = client.get("/api/recordings", params={"station": station, "end": end}).json()
             named = {"station": station, "id": listed["recordings"][0]["id"]}
-            hours = {"station": station, "start": end - 4 * 3600, "end": end}
-            asked = {"status": {}, "peaks": named, "audio": named, "export": hours}
+            start = END + rng.uniform(0, TALK_S - EXPORT_S)
+            minutes = {"station": TALK, "start": start, "end": start + EXPORT_S}
+            asked = {"status": {}, "peaks": named, "audio": named, "export": minutes}
             for path, query in asked.items():
                 client.get(f"/api/{path}", params=query).raise_for_status()
             if time.monotonic() > until:
@@ -120,6 +127,8 @@ def main(root):
         config = load_config(path)
         url = "http://{}:{}".format(*config.web.listen)
         try:
+            talk = np.resize(clip("talk-1"), TALK_S * AUDIO_RATE_HZ)
+            store(root, decide(talk, TALK, END, keep_all_until=float("inf")))
             with (
                 FakeDongle(folder, folder) as dongle,
                 Running(path, dongle.play(capture), program=_IN_OWN_SESSION) as daemon,
@@ -134,7 +143,7 @@ def main(root):
                 under_load(daemon, url)
                 daemon.stop()
         finally:
-            for station in config.stations:
+            for station in (TALK, *config.stations):
                 shutil.rmtree(layout.station_folder(root, station), ignore_errors=True)
 
 

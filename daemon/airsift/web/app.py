@@ -46,6 +46,7 @@ async def _explain(_: Request, error: Exception) -> Response:
         case InputError() | ClientDisconnect():
             return refusal(HTTPException(400, str(error)))
         case OSError():
-            return refusal(HTTPException(500, f"the archive's disk: {error.strerror or error}"))
+            where = Path(str(error.filename)).name if error.filename else "the archive's disk"
+            return refusal(HTTPException(500, f"{where}: {error.strerror or error}"))
         case _:
             return refusal(HTTPException(500, "a fault in airsift. Its log has the details"))

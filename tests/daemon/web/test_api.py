@@ -93,6 +93,19 @@ def test_a_range_is_joined_sample_for_sample_and_leaves_no_file(client, root):
     assert client.get("/api/export", params=between(35, 45)).status_code == 404
 
 
+@pytest.mark.parametrize("damage", ["shorter", "truncated"])
+def test_an_export_names_a_recording_that_is_not_whole(client, root, damage):
+    path = sidecars(root)[0]["path"]
+    if damage == "shorter":
+        soundfile.write(path, pcm(path)[:AUDIO_RATE_HZ], AUDIO_RATE_HZ)
+    else:
+        path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    answer = client.get("/api/export", params=between(0, 60))
+    assert answer.status_code == 500
+    assert answer.json()["error"].startswith(f"{path.name}: ")
+    assert "restore it" in answer.json()["error"]
+
+
 def test_audio_can_be_sought_and_its_peaks_follow_its_level(client, root):
     part = client.get("/api/audio", params=first(client), headers={"Range": "bytes=100-199"})
     assert (part.status_code, part.content) == (
